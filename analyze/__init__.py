@@ -1,0 +1,1 @@
+"""Turn OCR text of exam papers into checked benchmark files."""

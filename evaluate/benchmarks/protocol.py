@@ -1,0 +1,125 @@
+"""What the stages need from a benchmark. Only `name`, `load`, `prompt` and `mark` have no default."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..engine.jobs import DEFAULT_MAX_TOKENS, Task
+from ..errors import InputError
+from ..llm.records import Prompt, Reply
+from ..marking.records import Mark, Referral
+from ..questions.record import Paper, Question, Source
+from ..settings import Settings
+from ..store.script import Script
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A benchmark's own flag. Its value reaches `Source.options` under the first name, with underscores.
+
+    Benchmarks may share a name, with the same `settings`, so each checks the value itself.
+    """
+
+    names: tuple[str, ...]
+    help: str
+    settings: Mapping[str, Any] = field(default_factory=dict)  # for `add_argument`; no `default`
+
+    @property
+    def option(self) -> str:
+        return self.names[0].lstrip("-").replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a question is asked when the user's flags do not say."""
+
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    params: Mapping[str, Any] = field(default_factory=dict)
+    repeats: int = 1
+
+
+@dataclass(frozen=True)
+class Check:
+    """Marking that may be slow or unsafe. The task returns a `Mark` or a `Referral`.
+
+    If it times out or dies, `fallback` stands; without one, the question stays unmarked.
+    """
+
+    task: Task
+    fallback: Mark | Referral | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One of a benchmark's own tables, for one model. Cells are numbers, or None where there is none."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: Mapping[str, tuple[float | None, ...]]
+    heat_map: bool = False  # the cells are percentages, and the report colours them
+
+
+@dataclass(frozen=True)
+class Summary:
+    figures: Mapping[str, float | None] = field(default_factory=dict)  # further columns of the model's row
+    grids: tuple[Grid, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """A paper and the flags that it is sat under."""
+
+    source: Source
+    paper: Paper
+    settings: Settings
+
+
+class Benchmark:
+    name: str
+    flags: tuple[Flag, ...] = ()
+    modes: tuple[str, ...] = ("e2e",)
+
+    def run_id(self, source: Source) -> str:
+        return "__".join(filter(None, [self.name, source.split or Path(source.json_path or "").stem]))
+
+    def overlapping_runs(self, source: Source, paper: Paper) -> Sequence[str]:
+        """The ids of other runs whose replies serve this one."""
+        return ()
+
+    def load(self, source: Source, settings: Settings) -> Paper:
+        raise NotImplementedError
+
+    def selects(self, question: Question, source: Source) -> bool:
+        """Whether the benchmark's own filters keep this question of the paper."""
+        return True
+
+    def sampling(self, question: Question) -> Sampling:
+        return Sampling()
+
+    def prompt(self, question: Question, sitting: Sitting) -> Prompt:
+        raise NotImplementedError
+
+    def wording(self, question: Question, sitting: Sitting) -> str:
+        """Names the prompt in fingerprints: it changes with the user's choices, not with a release's words."""
+        return f"{self.name}:default"
+
+    def has_key(self, question: Question) -> bool:
+        """A question whose answer is withheld is solved, but never marked or counted as missing."""
+        return True
+
+    def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
+        """Runs in the main process, so anything slower than a scan of the reply goes in a `Check`."""
+        raise NotImplementedError
+
+    def summarise(self, scripts: Sequence[Script]) -> Summary:
+        """The benchmark's own figures for one model."""
+        return Summary()
+
+    def read_native(self, path: Path, model: str, sitting: Sitting) -> Mapping[str, Sequence[Reply]]:
+        """Another tool's replies, as samples by question id."""
+        raise InputError(f"{self.name} has no files of its own. Leave out --native.")
+
+    def write_native(self, path: Path, model: str, scripts: Sequence[Script], sitting: Sitting) -> Sequence[Path]:
+        """Write the benchmark's own files: the replies, and the scores where the scripts have marks."""
+        raise InputError(f"{self.name} has no files of its own. Leave out --native.")

@@ -1,0 +1,1 @@
+"""Runs jobs: concurrency, retries, budget and progress. It knows nothing of exams."""

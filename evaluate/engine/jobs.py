@@ -1,0 +1,50 @@
+"""Jobs are plain data, so that a dry run, a resumed run and a cluster need no special cases."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from ..llm.records import Prompt
+
+DEFAULT_MAX_TOKENS = 32768
+
+
+@dataclass(frozen=True)
+class Call:
+    """One paid request. Its outcome is a `Reply` or a `Failure`."""
+
+    model: str
+    prompt: Prompt
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    params: Mapping[str, Any] = field(default_factory=dict)
+    # For an embedded model, which cannot follow a format: the only replies that it may give.
+    allowed_replies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Task:
+    """Free work, done in a process that can be killed. Its outcome is the function's result or a `Failure`."""
+
+    function: Callable[..., Any]  # a module-level function; arguments and result must pickle
+    arguments: tuple[Any, ...]
+    seconds: float = 10.0
+    # Called once in each process, before the clock starts: slow imports belong here.
+    warm_up: Callable[[], object] | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+
+
+Job = Call | Task
+
+
+class Errand(Protocol):
+    """One unit of a stage's work, such as the marking of one reply."""
+
+    def needs(self) -> Sequence[Job]:
+        """The jobs to run next, or none when finished. Asked again once all of them have an outcome."""
+
+    def receive(self, job: Job, outcome: Any) -> None:
+        """Take one job's outcome as it arrives, and save it if it was paid for."""

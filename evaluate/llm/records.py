@@ -1,0 +1,74 @@
+"""What is sent to a model and what comes back, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Files that are read and encoded only when they are sent. Several are stitched top to bottom."""
+
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    parts: tuple[str | Picture, ...]
+
+    @property
+    def picture_paths(self) -> list[str]:
+        return [path for part in self.parts if isinstance(part, Picture) for path in part.paths]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str  # never the thinking
+    reasoning: str = ""
+    finish_reason: str | None = None
+    usage: Mapping[str, Any] = field(default_factory=dict)
+    seconds: float | None = None
+    cost: float | None = None  # US dollars; None when the price is unknown
+    refusal: str | None = None  # why the model would not or could not take the question
+    max_tokens: int | None = None  # the limit that was sent, where it had to be lower than the one asked for
+
+    @property
+    def tokens(self) -> int | None:
+        return self.usage.get("completion_tokens")
+
+    @property
+    def truncated(self) -> bool:
+        return self.finish_reason == "length"
+
+
+@dataclass(frozen=True)
+class Spend:
+    """A sum of paid calls. Calls of unknown price are counted, never taken as free."""
+
+    calls: int = 0
+    unpriced: int = 0
+    dollars: float = 0.0
+    tokens: int = 0
+
+    @classmethod
+    def of(cls, reply: Reply) -> "Spend":
+        return cls(1, int(reply.cost is None), reply.cost or 0.0, reply.tokens or 0)
+
+    @property
+    def cost(self) -> float | None:
+        return None if self.unpriced else self.dollars
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(
+            self.calls + other.calls,
+            self.unpriced + other.unpriced,
+            self.dollars + other.dollars,
+            self.tokens + other.tokens,
+        )
+
+    def __str__(self) -> str:
+        amount = f"${self.dollars:.4f}" if self.dollars < 1 else f"${self.dollars:,.2f}"
+        if not self.unpriced:
+            return amount
+        return f"{amount} + unknown" if self.dollars else "unknown"

@@ -1,0 +1,1 @@
+"""Pure functions from a key and a reply to a mark."""

@@ -1,0 +1,1 @@
+"""The question record and the sources that it is read from."""

@@ -1,0 +1,67 @@
+"""The one frozen object that is passed down: `constants.py`, then `livek12bench.toml`, then the flags."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .marking.records import MarkingOptions
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """A configured label. Whatever is left out follows from the label, as for any other model name."""
+
+    model: str | None = None  # the served name, or a LiteLLM id
+    base_urls: tuple[str, ...] = ()  # several are replicas
+    api_key_env: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+
+
+@dataclass(frozen=True)
+class Modes:
+    photo_name: str = "{n}.png"
+    page_name: str = "page_{n}.png"
+    most_pages: int = 5
+
+
+@dataclass(frozen=True)
+class Settings:
+    # From the configuration; some flags override these.
+    models: Mapping[str, ModelSpec] = field(default_factory=dict)  # `vllm_models` and `models` together
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    solvers: tuple[str, ...] = ()
+    verifiers: tuple[str, ...] = ()
+    critics: tuple[str, ...] = ()
+    prompt_lang: str = "en"
+    dataset: str = "Shawn-wxh/livek12bench"
+    paper_dir: Path = Path("data")
+    prediction_dir: Path = Path("predictions")
+    metrics_path: Path = Path("metrics/metrics.xlsx")
+    modes: Modes = field(default_factory=Modes)
+    paper_scoring: Mapping[str, float] = field(default_factory=dict)  # weights of `--scoring paper`
+    plugins: tuple[str, ...] = ()  # Python files that register a benchmark or a LiteLLM provider
+
+    # From flags alone.
+    mode: str = "e2e"
+    prompts_path: Path | None = None
+    marking: MarkingOptions = field(default_factory=MarkingOptions)
+    with_figures: bool = False
+    base_url: str | None = None
+    api_key_env: str | None = None
+    max_workers: int = 16
+    retries: int = 5
+    timeout: float = 1800.0
+    rpm: float | None = None
+    stream: bool = False
+    dry_run: bool = False
+    max_cost: float | None = None
+    ray_address: str | None = None

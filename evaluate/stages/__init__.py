@@ -1,0 +1,1 @@
+"""One module per command: flags become jobs, and jobs become results."""

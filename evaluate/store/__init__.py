@@ -1,0 +1,1 @@
+"""The predictions file, with its journal, manifest and lock."""

@@ -1,0 +1,1 @@
+"""The paths that users import and run."""

@@ -1,0 +1,38 @@
+import os
+import shutil
+
+import pytest
+from commands import ROOT, Commands
+from loopback import Server
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Commands(tmp_path)
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the public data in ../shared/data, which is not part of the repository")
+    return folder
+
+
+@pytest.fixture(scope="module")  # Playwright runs an event loop in this thread for as long as it lives
+def browser():
+    """Playwright's handle on the system's headless Chromium."""
+    path = os.environ.get("LIVEK12BENCH_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not path:
+        pytest.skip("needs Chromium on PATH, or its path in LIVEK12BENCH_CHROMIUM")
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
