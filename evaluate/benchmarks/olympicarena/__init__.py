@@ -1,0 +1,7 @@
+"""OlympicArena."""
+
+from ..protocol import Benchmark
+
+
+class OlympicArena(Benchmark):
+    name = "olympicarena"

@@ -1,0 +1,7 @@
+"""PolyMath."""
+
+from ..protocol import Benchmark
+
+
+class PolyMath(Benchmark):
+    name = "polymath"

@@ -1,0 +1,7 @@
+"""SymbolBench."""
+
+from ..protocol import Benchmark
+
+
+class SymbolBench(Benchmark):
+    name = "symbolbench"
