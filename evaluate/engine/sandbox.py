@@ -1,0 +1,179 @@
+"""Runs a model's Python program with no network, none of the user's files, and caps on what it can use."""
+
+import contextlib
+import enum
+import functools
+import math
+import os
+import secrets
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from ..errors import InputError
+from .sandbox_walls import PACKAGES, PROGRAM, interpreter, package_folders, walls
+
+START_SECONDS = 30.0
+_SPARE_USER_IDS = range(1_900_000_000, 2_000_000_000)
+_ENVIRONMENT = {"PYTHONUTF8": "1", "PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
+# Starts a few more threads than the cap allows, and says whether the cap stopped it.
+_PROBE = """
+import decimal, threading, time
+started = 0
+try:
+    for _ in range(12):
+        threading.Thread(target=time.sleep, args=(9,), daemon=True).start()
+        started += 1
+except RuntimeError:
+    print("capped" if started else "")
+"""
+
+
+class Isolation(enum.Enum):
+    OTHER_USER = "bubblewrap, as a user of its own"  # for root
+    USER_NAMESPACE = "bubblewrap, in a user namespace"
+    NONE = "no sandbox"
+
+
+class SandboxError(RuntimeError):
+    """The program never ran, so nothing is known about it."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 5.0
+    memory_bytes: int = 2 << 30  # of each process
+    processes: int = 6  # threads count too
+    output_bytes: int = 16 << 20
+
+
+@dataclass(frozen=True)
+class Run:
+    output: str
+    fault: str | None  # why it did not end well, such as "ran for more than 5 s"
+
+
+def choose_isolation(allow_unsandboxed: bool = False) -> Isolation:
+    """The sandbox that works on this machine, found by trying it."""
+    isolation, problem = _probe()
+    if isolation is Isolation.NONE and not (allow_unsandboxed and os.name == "posix"):
+        raise InputError(
+            f"Programs cannot be marked, because no sandbox works here: {problem}. On Linux 5.14 or later, install "
+            "bubblewrap (apt install bubblewrap) and allow user namespaces. On a Linux or macOS machine that you can "
+            "afford to lose, --allow-unsandboxed runs the model's programs with your own rights."
+        )
+    return isolation
+
+
+@functools.cache
+def _probe() -> tuple[Isolation, str]:
+    if sys.platform != "linux" or not shutil.which("bwrap"):
+        return Isolation.NONE, "bwrap was not found"
+    problem = ""
+    for isolation in [Isolation.OTHER_USER] * (os.geteuid() == 0) + [Isolation.USER_NAMESPACE]:
+        try:
+            run = run_program(_PROBE, "", isolation, Limits(seconds=START_SECONDS))
+        except SandboxError as error:
+            problem = problem or str(error)
+            continue
+        if run.output.strip() == "capped":
+            return isolation, ""
+        problem = problem or (f"a trial program {run.fault}" if run.fault else "processes cannot be capped")
+    return Isolation.NONE, problem
+
+
+def run_program(source: str, stdin: str, isolation: Isolation, limits: Limits) -> Run:
+    """Run `source` to its end or to a limit. Raises `SandboxError` if it could not be started."""
+    with contextlib.ExitStack() as stack:
+        # Files, not pipes: nothing can block, and the cap on file size is the cap on output.
+        program, given, output, errors = (stack.enter_context(_nameless_file(text)) for text in (source, stdin, "", ""))
+        listening, telling = os.pipe()
+        stack.callback(os.close, listening)
+        try:
+            if isolation is Isolation.NONE:
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+                command, packages = _bare_command(folder, program, telling, limits), str(folder)
+            else:
+                folder, packages = Path("/"), PACKAGES
+                command = _walled_command(isolation, program, telling, limits)
+            process = subprocess.Popen(
+                command,
+                stdin=given,
+                stdout=output,
+                stderr=errors,
+                cwd=folder,
+                env={**_ENVIRONMENT, "PYTHONPATH": packages},
+                pass_fds=(telling, program.fileno()),
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise SandboxError(f"the sandbox did not start ({error})") from error
+        finally:
+            os.close(telling)
+        try:
+            if not (select.select([listening], [], [], START_SECONDS)[0] and os.read(listening, 1)):
+                raise SandboxError(f"the sandbox did not start ({_last_line(errors) or 'no message'})")
+            status = process.wait(limits.seconds)
+        except subprocess.TimeoutExpired:
+            status = None
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        output.seek(0)
+        printed = output.read(limits.output_bytes)
+        return Run(printed.decode("utf-8", "replace"), _fault(status, len(printed), errors, limits))
+
+
+def _walled_command(isolation: Isolation, program: IO[bytes], ready: int, limits: Limits) -> list[str]:
+    bwrap, as_root = shutil.which("bwrap") or "bwrap", isolation is Isolation.OTHER_USER
+    user = secrets.choice(_SPARE_USER_IDS) if as_root else 0  # processes are counted by user
+    # In a user namespace, bubblewrap's own first process counts as well.
+    caps = [f"AS={limits.memory_bytes}", f"NPROC={limits.processes + (not as_root)}"]
+    placing = ["--perms", "0444", "--ro-bind-data", str(program.fileno()), PROGRAM, "--remount-ro", "/"]
+    return [bwrap, *walls(bwrap, as_root), *placing, *_launch(PROGRAM, ready, user, caps, limits)]
+
+
+def _bare_command(folder: Path, program: IO[bytes], ready: int, limits: Limits) -> list[str]:
+    (folder / "main.py").write_bytes(program.read())
+    for package in package_folders():
+        (folder / package.name).symlink_to(package)
+    caps = [f"AS={limits.memory_bytes}"] if sys.platform == "linux" else []  # macOS refuses this cap
+    return _launch(str(folder / "main.py"), ready, 0, caps, limits)
+
+
+def _launch(path: str, ready: int, user: int, caps: Sequence[str], limits: Limits) -> list[str]:
+    launcher = Path(__file__).with_name("sandbox_launcher.py").read_text(encoding="utf-8")
+    processor_seconds = math.ceil(limits.seconds) + 5  # ends a loop even if we are killed first
+    always = [f"FSIZE={limits.output_bytes}", f"CPU={processor_seconds}", "NOFILE=64", "CORE=0"]
+    return [interpreter(), "-S", "-B", "-c", launcher, path, str(ready), str(user), *caps, *always]
+
+
+def _nameless_file(text: str) -> IO[bytes]:
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
+    file.write(text.encode("utf-8", "replace"))
+    file.seek(0)
+    os.fchmod(file.fileno(), 0o666)  # the sandbox's user may open it again, as /dev/stdin or /dev/stdout
+    return file
+
+
+def _fault(status: int | None, printed: int, errors: IO[bytes], limits: Limits) -> str | None:
+    if printed >= limits.output_bytes:
+        return f"printed {limits.output_bytes / 2**20:g} MB or more"
+    if status is None:
+        return f"ran for more than {limits.seconds:g} s"
+    if status:
+        return f"stopped with {_last_line(errors) or f'exit status {status}'}"
+    return None
+
+
+def _last_line(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - 2000))
+    return file.read(2000).decode("utf-8", "replace").strip().rpartition("\n")[2][:200]
