@@ -1,0 +1,86 @@
+r"""Finds LaTeX that was typed into JSON with single backslashes.
+
+`"\sqrt"` is no JSON at all, but `"\frac"` is: a form feed and `rac`. Those are the ones looked for here.
+"""
+
+import re
+
+from ..errors import InputError
+from ..terminal import warn
+
+CURE = r"In JSON, every backslash is written twice: \\frac, \\sqrt, images\\1.png."
+
+# Without its first letter, none of these is a word that could follow a real line break or tab.
+_CERTAIN = (
+    r"b[a-z]+|"
+    r"frac|forall|frown|fbox|flat|footnote[a-z]*|fallingdotseq|"
+    r"nabla|neq|notin|newline|nexists|nleq(?:slant)?|ngeq(?:slant)?|ngtr|nsu[bp]seteq|ncong|nsim|nearrow|nwarrow|"
+    r"n[LR](?:eft|ight)arrow|noindent|nonumber|nolimits|normalsize|"
+    r"rho|right(?:arrow|left[a-z]+|harpoon[a-z]+)?|rangle|rbrace|rbrack|rceil|rfloor|r[vV]ert|rm(?= *[{A-Z])|"
+    r"times|theta|tfrac|tbinom|therefore|tilde|triangle[a-z]*|tanh|thinspace|text(?= *\{)|"
+    r"text(?:bf|it|rm|sf|tt|style|circled|color|degree|normal|su(?:per|b)script)"
+)
+# These may be either: a line can well begin with "e", "u" or "i", and a cell with "an".
+_DOUBTFUL = r"ne|nu|ni|not|neg|nmid|nless|nparallel|nsubset|nrightarrow|rm|to|tan|tau|top|tag|text|tiny"
+_COMMAND = re.compile(rf"\\(?<!\\\\)(?:\\\\)*(?:({_CERTAIN})|({_DOUBTFUL}))(?![A-Za-z])")
+_STRING_START = re.compile(r'.*(?<!\\)"', re.DOTALL)
+_DELIMITER = re.compile(r"(?<!\\)(?:\$\$?)|\\\\[()\[\]]")
+_LOOK_BACK = 2000
+_READ_AS = {"b": "a backspace", "f": "a form feed", "n": "a line break", "r": "a carriage return", "t": "a tab"}
+
+
+def check_backslashes(source: str, where: str) -> None:
+    """Refuse JSON text in which a command surely lost its backslash, and warn where one may have."""
+    doubtful = None
+    for match in _COMMAND.finditer(source):
+        if match[1]:
+            raise InputError(f"{_describe(source, match, where)}. {CURE}")
+        if doubtful is None and _is_in_formula(source, match):
+            doubtful = match
+    if doubtful is None:
+        return
+    cure = rf"If it is LaTeX, write \\{doubtful[2]}. If not, put a space after \{doubtful[2][0]}."
+    if _open_delimiter(source, doubtful) == "$" and "\\\\" not in source:  # nothing shows that its author knows
+        raise InputError(f"{_describe(source, doubtful, where)}. {cure} {CURE}")
+    warn(f"{_describe(source, doubtful, where)}. {cure}")
+
+
+def _is_in_formula(source: str, match: re.Match[str]) -> bool:
+    start = match.start(2) - 1
+    before, after = source[max(0, start - 4) : start], source[match.end() : match.end() + 4]
+    delimiter = _open_delimiter(source, match)
+    if delimiter in ("$", r"\\("):
+        return True
+    if before.rstrip(" ").endswith(("$$", r"\\[", "\\\\\\\\")):  # where displayed formulas break their lines
+        return False
+    if delimiter:
+        return True
+    if match[2][0] != "n":
+        return re.match(r" ?(?:[A-Za-z](?![A-Za-z])|[\d\\({^_=+\-\"∞αβθ])", after) is not None
+    between_terms = re.search(r"(?:[\w)}] |\b[A-Za-z\d])$", before) and re.match(r' ?(?:[\w\-](?![a-z])|")', after)
+    return bool(between_terms) or (before.endswith('"') and match[2] != "ni")
+
+
+def _open_delimiter(source: str, match: re.Match[str]) -> str | None:
+    """The sign that opened the formula in which the match stands, if it stands in one."""
+    before = source[max(0, match.start() - _LOOK_BACK) : match.start()]
+    string_start = _STRING_START.match(before)
+    opened = None
+    for sign in _DELIMITER.findall(before, string_start.end() if string_start else 0):
+        if opened == "$" and sign == "$$":  # one formula ends and the next begins
+            continue
+        opened = None if opened or sign[-1] in ")]" else sign
+    if opened == "$":  # a price, unless a second sign follows in the same string
+        return opened if re.match(r'[^"$]*\$(?!\d)', source[match.end() : match.end() + _LOOK_BACK]) else None
+    return opened
+
+
+def _describe(source: str, match: re.Match[str], where: str) -> str:
+    command = match[1] or match[2]
+    line = source.count("\n", 0, match.start()) + 1
+    place = f"{where}, line {line}" if "\n" in source else where
+    excerpt = source[max(0, match.start() - 20) : match.end() + 20].replace("\n", " ").strip()
+    return (
+        f"{place}: \\{command} has a single backslash, so JSON reads it as {_READ_AS[command[0]]} "
+        f'and "{command[1:]}" (near: {excerpt})'
+    )

@@ -1,0 +1,118 @@
+"""JSON documents, and lists of records in any of the formats that people keep them in."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..terminal import some
+from .json_text import parse_values
+from .rows import Row, plain_name, plain_names
+from .tables import csv_rows
+from .text import check_file, read_text
+
+__all__ = ["Row", "read_json", "read_rows"]
+
+_LIST_NAMES = plain_names(["questions", "problems", "data", "items", "rows", "records", "题目", "试题", "题目列表"])
+
+
+def read_json(path: Path, *, latex: bool = True) -> Any:
+    """One JSON value. `latex=False` skips the search for single backslashes, for text that a program wrote."""
+    values = parse_values(read_text(path), str(path), latex=latex)
+    if len(values) > 1:
+        raise InputError(f"{path}, line {values[1][0]}: more follows the end of the JSON value. Remove it.")
+    return values[0][1]
+
+
+def read_rows(path: Path, *, latex: bool = True, columns: Collection[str] = (), noun: str = "question") -> list[Row]:
+    """The records of a JSON list, a wrapper object, JSON Lines, CSV, TSV, xlsx or parquet.
+
+    `columns` are the names that the caller reads, in any case. With them, a table's header is found below title
+    rows, sheets of notes are passed over, and a cell of theirs that Excel turned into a date is refused.
+    Empty cells are `None`. `noun` is what a record of a JSON list is called in `Row.place`.
+    """
+    known = plain_names(columns)
+    start = _first_bytes(path)
+    if start.startswith(b"PAR1"):
+        from .parquet import parquet_rows
+
+        return parquet_rows(path)
+    if start.startswith(b"PK\x03\x04"):
+        from .workbooks import workbook_rows
+
+        return workbook_rows(path, known)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path} is an old Office file, or has a password. Save it as .xlsx or CSV, with no password.")
+    text = read_text(path)
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv") or not (suffix.startswith(".json") or text[:1000].lstrip().startswith(("[", "{"))):
+        return csv_rows(text, path, known)
+    return _json_rows(parse_values(text, str(path), latex=latex), str(path), known, noun)
+
+
+def _first_bytes(path: Path) -> bytes:
+    check_file(path, limit=None)
+    try:
+        with path.open("rb") as file:
+            return file.read(8)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from None
+
+
+def _json_rows(values: list[tuple[int, Any]], where: str, known: frozenset[str], noun: str) -> list[Row]:
+    if len(values) > 1:
+        placed = [(f"{where}, line {line}", value) for line, value in values]
+    elif where.lower().endswith((".jsonl", ".ndjson")) and isinstance(values[0][1], dict) and not known:
+        placed = [(f"{where}, line {values[0][0]}", values[0][1])]
+    else:
+        records = _unwrap(values[0][1], where, known)
+        placed = [(f"{where}, {noun} {number}", record) for number, record in enumerate(records, 1)]
+    for place, record in placed:
+        if not isinstance(record, dict):
+            raise InputError(f'{place} is {record!r:.40}, not an object. Write each {noun} as {{"name": value, ...}}.')
+    return [Row(place, record) for place, record in placed]
+
+
+def _unwrap(value: Any, where: str, known: frozenset[str]) -> list[Any]:
+    """The list itself, the list inside a wrapper, objects filed under their ids, or one object alone."""
+    if isinstance(value, list):
+        return value
+    if not isinstance(value, dict):
+        raise InputError(f"{where} holds {value!r:.40}, not a list. Write it as [{{...}}, {{...}}].")
+    lists = _lists_inside(value)
+    if known:
+        lists = {name: found for name, found in lists.items() if _has_columns(found[0], known)} or (
+            {} if _has_columns(value, known) else lists
+        )
+    if len(lists) > 1:
+        lists = {name: found for name, found in lists.items() if plain_name(name) in _LIST_NAMES} or lists
+    if len(lists) > 1:
+        raise InputError(f"{where} holds several lists: {some(list(lists))}. Join them, or give each its own file.")
+    if lists:
+        return next(iter(lists.values()))
+    if any(child == [] and plain_name(name) in _LIST_NAMES for name, child in value.items()):
+        return []
+    if value and all(isinstance(child, dict) for child in value.values()):
+        if known and _has_columns(value, known):  # pandas' default: {column: {row: value}}
+            labels = dict.fromkeys(label for column in value.values() for label in column)
+            return [{name: column.get(label) for name, column in value.items()} for label in labels]
+        return [child if _has_id(child) else {"id": name, **child} for name, child in value.items()]
+    return [value]
+
+
+def _lists_inside(wrapper: dict[str, Any], prefix: str = "") -> dict[str, list[Any]]:
+    lists = {}
+    for name, child in wrapper.items():
+        if isinstance(child, list) and child and isinstance(child[0], dict):
+            lists[prefix + name] = child
+        elif isinstance(child, dict):
+            lists.update(_lists_inside(child, f"{prefix}{name}."))
+    return lists
+
+
+def _has_columns(record: dict[str, Any], known: frozenset[str]) -> bool:
+    return sum(plain_name(name) in known for name in record) >= min(2, len(known))
+
+
+def _has_id(record: dict[str, Any]) -> bool:
+    return any(plain_name(name) == "id" for name in record)

@@ -1,0 +1,125 @@
+"""Tables with a header row: finding the header, and reading CSV and TSV."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from .rows import Row, plain_name
+from .text import MAX_FILE_BYTES
+
+MAX_CELLS = 5_000_000
+HEADER_WITHIN = 30  # filled rows
+
+Line = tuple[int, Sequence[Any]]  # a row's number as a spreadsheet shows it, and its cells, None where empty
+
+
+def csv_rows(text: str, path: Path, known: frozenset[str]) -> list[Row]:
+    csv.field_size_limit(MAX_FILE_BYTES)
+    if hint := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):  # Excel's own way to name the separator
+        text, delimiter = text[hint.end() :], hint[1]
+    else:
+        delimiters = "\t,;" if path.suffix.lower() == ".tsv" else ",\t;|，"
+        delimiter = max(delimiters, key=lambda candidate: _fit(text[:100_000], candidate, known))
+    if text.count(delimiter) + text.count("\n") > MAX_CELLS and len(text) < 4 * MAX_CELLS * 2:
+        raise too_many_cells(path)
+    lines = _read_lines(text, delimiter, path)
+    if not lines:
+        raise InputError(f"{path} is empty. Check that it was saved.")
+    start = find_header(lines, known)
+    width = len(lines[start][1])
+    for number, cells in lines[start + 1 :]:
+        if any(cell is not None for cell in cells[width:]):
+            raise InputError(
+                f"{path}, row {number} has {len(cells)} cells, but the header has {width}. "
+                f"Put double quotes around each cell that holds {delimiter!r}."
+            )
+    return table_rows(lines[start:], str(path))
+
+
+def _read_lines(text: str, delimiter: str, path: Path) -> list[Line]:
+    lines: list[Line] = []
+    number = cell_count = 0
+    try:
+        for number, cells in enumerate(_reader(text, delimiter, strict=True), 1):
+            cell_count += len(cells) or 1
+            if cell_count > MAX_CELLS:
+                raise too_many_cells(path)
+            lines += _filled([(number, cells)])
+    except csv.Error:
+        raise InputError(
+            f"{path}, row {number + 1}: a cell opens a double quote and does not close it at its end. "
+            'Put the whole cell in quotes, and write each quote inside it twice ("").'
+        ) from None
+    return lines
+
+
+def _reader(text: str, delimiter: str, strict: bool) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _filled(lines: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
+    for number, cells in lines:
+        values = [cell if cell.strip() else None for cell in cells]
+        if any(values):
+            yield number, values
+
+
+def _fit(sample: str, delimiter: str, known: frozenset[str]) -> tuple[int, int, int]:
+    """How well a separator explains the start of a file: known names, then rows as wide as the header."""
+    lines = list(itertools.islice(_filled(enumerate(_reader(sample, delimiter, strict=False))), HEADER_WITHIN))
+    if not lines:
+        return 0, 0, 0
+    header = lines[find_header(lines, known)][1]
+    matching = sum(len(cells) == len(header) for _, cells in lines) if len(header) > 1 else 0
+    return known_count(header, known), matching, len(header)
+
+
+def known_count(cells: Sequence[Any], known: frozenset[str]) -> int:
+    return len({plain_name(cell) for cell in cells if isinstance(cell, str) and len(cell) < 100} & known)
+
+
+def find_header(lines: Sequence[Line], known: frozenset[str]) -> int:
+    """The first row with the most known names. If none has any, the first that is not a one-cell title."""
+    top = [cells for _, cells in lines[:HEADER_WITHIN]]
+    counts = [known_count(cells, known) for cells in top]
+    if max(counts):
+        return counts.index(max(counts))
+    return next((index for index, cells in enumerate(top) if sum(cell is not None for cell in cells) > 1), 0)
+
+
+def table_rows(lines: Sequence[Line], where: str) -> list[Row]:
+    """The rows below the first line, which is the header."""
+    (header_number, header), body = lines[0], lines[1:]
+    columns: dict[str, int] = {}
+    filled = {index for _, cells in body for index, cell in enumerate(cells) if cell is not None}
+    for index in sorted(filled | set(range(len(header)))):
+        title = header[index] if index < len(header) else None
+        name = f"column {index + 1}" if title is None else str(title).strip().lstrip("\ufeff")
+        if index not in filled and (title is None or name in columns):
+            continue
+        if columns.get(name) in filled:
+            raise InputError(f'{where}, row {header_number}: two columns are named "{name}". Rename or remove one.')
+        columns[name] = index
+    return [
+        Row(
+            f"{where}, row {number}",
+            {name: cells[index] if index < len(cells) else None for name, index in columns.items()},
+            from_table=True,
+        )
+        for number, cells in body
+        if not _repeats(header, cells)
+    ]
+
+
+def _repeats(header: Sequence[Any], cells: Sequence[Any]) -> bool:
+    """Files that were joined, and long printed tables, have their header more than once."""
+    return list(cells[1:]) == list(header[1:]) and str(cells[0]).lstrip("\ufeff") == str(header[0])
+
+
+def too_many_cells(path: Path) -> InputError:
+    return InputError(f"{path} has more than the limit of {MAX_CELLS:,} cells. Split it, or delete unused rows.")

@@ -1,0 +1,136 @@
+"""The rows of an xlsx workbook."""
+
+import io
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+from openpyxl.utils.cell import range_boundaries
+
+from ..errors import InputError
+from ..terminal import some, warn
+from .cells import Altered, shown_value
+from .rows import Row, plain_name
+from .tables import MAX_CELLS, Line, find_header, known_count, table_rows, too_many_cells
+from .text import MAX_FILE_BYTES, MEGABYTE, read_bytes
+
+MAX_ROWS = 1_048_576  # Excel's own
+
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
+# What openpyxl and the modules below it raise on a damaged file. XML errors are SyntaxErrors.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, ValueError, TypeError, AttributeError)
+_DAMAGE_BELOW = (SyntaxError, RuntimeError, OverflowError)
+
+
+def workbook_rows(path: Path, known: frozenset[str]) -> list[Row]:
+    """The rows of every visible sheet that has the known columns, or else of the first that has anything."""
+    content = read_bytes(path)
+    try:
+        with warnings.catch_warnings(), zipfile.ZipFile(io.BytesIO(content)) as archive:
+            warnings.simplefilter("ignore")  # openpyxl warns of each feature that it would not save again
+            _check_archive(archive, path)
+            sheets = {title: lines for title, lines in _sheets(content, archive, path) if lines}
+            has_pictures = any(name.startswith("xl/media/") for name in archive.namelist())
+    except InputError:
+        raise
+    except (*_DAMAGE, *_DAMAGE_BELOW) as error:
+        raise InputError(f"{path} cannot be read as a workbook ({error}). Save it again as .xlsx or CSV.") from None
+    if not sheets:
+        raise InputError(f"{path} is empty. Check that it was saved.")
+    tables = {title: lines[find_header(lines, known) :] for title, lines in sheets.items()}
+    counts = {title: known_count(lines[0][1], known) for title, lines in tables.items()}
+    best = max(counts, key=counts.__getitem__)
+    chosen = [title for title, count in counts.items() if title == best or count >= max(2, counts[best] / 2)]
+    if len(chosen) > 1:
+        warn(f"{path}: the sheets {some(chosen)} were read as one list. Hide a sheet to leave it out.")
+    if has_pictures:
+        warn(f"{path}: pictures pasted into a workbook are not read. Save each as a file, and put its path in a cell.")
+    rows = [
+        row
+        for title in chosen
+        for row in table_rows(tables[title], f"{path}, sheet {title}" if len(sheets) > 1 else str(path))
+    ]
+    for row in rows:
+        _refuse_altered(row, known or frozenset(["answer", "答案"]))
+    return rows
+
+
+def _check_archive(archive: zipfile.ZipFile, path: Path) -> None:
+    """A zip member never yields more than its stated size, so the sum bounds the work."""
+    if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+        raise InputError(f"{path} unpacks to more than the limit of {MAX_FILE_BYTES // MEGABYTE} MB. Split it.")
+    tags = 0
+    for member in archive.infolist():
+        if not member.filename.startswith("xl/media/"):
+            content = archive.read(member)
+            if b"<!DOCTYPE" in content[:100_000].replace(b"\0", b""):
+                raise InputError(f"{path} declares XML entities, which no spreadsheet does. Save it again as .xlsx.")
+            tags += content.count(b"<") - content.count(b"</")
+    if tags > MAX_CELLS:
+        raise too_many_cells(path)
+
+
+def _sheets(content: bytes, archive: zipfile.ZipFile, path: Path) -> Iterator[tuple[str, list[Line]]]:
+    book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, rich_text=True, keep_links=False)
+    formulas = None
+    for sheet in book.worksheets:
+        if sheet.sheet_state != "visible":
+            continue
+        grid = {number: [shown_value(cell) for cell in cells] for number, cells in _stored_rows(sheet, path) if cells}
+        markup = archive.read(sheet._worksheet_path)  # type: ignore[attr-defined]
+        if _FORMULA.search(markup):
+            formulas = formulas or openpyxl.load_workbook(io.BytesIO(content), read_only=True, keep_links=False)
+            _mark_uncalculated(grid, sheet, formulas[sheet.title], path)
+        _fill_merged(grid, markup, path)
+        yield sheet.title, [(number, cells) for number, cells in grid.items() if any(c is not None for c in cells)]
+
+
+def _stored_rows(sheet: Any, path: Path) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    sheet.reset_dimensions()  # many programs state them wrongly
+    count = 0
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        count += len(cells)
+        if count > MAX_CELLS or number > MAX_ROWS:
+            raise too_many_cells(path)
+        yield number, cells
+
+
+def _mark_uncalculated(grid: dict[int, list[Any]], values: Any, formulas: Any, path: Path) -> None:
+    """A formula written by a program has no value until a spreadsheet saves it, and would read as empty."""
+    for (number, cells), (_, results) in zip(_stored_rows(formulas, path), _stored_rows(values, path), strict=True):
+        for index, (cell, result) in enumerate(zip(cells, results, strict=True)):
+            if cell.data_type == "f" and result.value is None and result.data_type not in ("s", "str"):
+                grid[number][index] = Altered(str(cell.value), f"the formula {cell.value}, with no saved value")
+
+
+def _fill_merged(grid: dict[int, list[Any]], markup: bytes, path: Path) -> None:
+    """A cell merged downwards, such as one type over ten questions, belongs to each of its rows."""
+    work = 0
+    for reference in _MERGED.findall(markup):
+        column, top, _, bottom = (bound or 0 for bound in range_boundaries(reference.decode()))
+        value = grid.get(top, [])[column - 1 : column]
+        for number in range(top + 1, min(bottom, MAX_ROWS) + 1) if value else ():
+            cells = grid.get(number, [])
+            work += 1 + max(0, column - len(cells))
+            if work > MAX_CELLS:
+                raise too_many_cells(path)
+            if any(cell is not None for cell in cells):
+                cells += [None] * (column - len(cells))
+                cells[column - 1] = value[0]
+
+
+def _refuse_altered(row: Row, known: frozenset[str]) -> None:
+    for name, value in row.fields.items():
+        if isinstance(value, Altered):
+            if plain_name(name) in known:
+                raise InputError(
+                    f'{row.place}: the spreadsheet turned "{name}" into {value.fault}. '
+                    "Format the column as Text, and type the cell again."
+                )
+            row.fields[name] = str(value)

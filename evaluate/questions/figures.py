@@ -1,0 +1,82 @@
+"""Finds the files that a paper's picture paths mean. A missing one is reported later, by whoever sends it."""
+
+import base64
+import contextlib
+import os
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from ..files.pictures import is_link
+from .cache import picture_folder, store_picture, with_stored_pictures
+from .values import read_list
+
+_BETWEEN_PATHS = re.compile(r"(\.(?:png|jpe?g|webp|gif|bmp|tiff?))\s*[;,|；，、\n]\s*", re.IGNORECASE)
+_DATA_URL = re.compile(r"data:image/[\w.+-]+;base64,")
+_NO_PICTURE = frozenset(["-", "n/a", "null", "none", "nan", "无"])
+# What JSON makes of the single backslashes in "images\fig.png".
+_LOST_BACKSLASHES = str.maketrans({"\b": "/b", "\f": "/f", "\n": "/n", "\r": "/r", "\t": "/t", "\\": "/"})
+
+
+class Figures:
+    """Paths are relative to the first of `folders` that has the file."""
+
+    def __init__(self, folders: Sequence[Path], cache_dir: Path | None = None) -> None:
+        self._folders = [str(folder.absolute()) for folder in folders]
+        self._cache = picture_folder(cache_dir)
+        self._listings: dict[str, dict[str, list[str]]] = {}
+
+    def paths(self, value: Any) -> tuple[str, ...]:
+        if not value:
+            return ()
+        names = read_list(with_stored_pictures(value, self._cache))
+        if isinstance(value, str):
+            names = [part for name in names for part in _BETWEEN_PATHS.sub("\\1\0", name).split("\0") if part]
+        return tuple(self._find(name) for name in names if name.casefold() not in _NO_PICTURE)
+
+    def _find(self, name: str) -> str:
+        if inline := _DATA_URL.match(name):
+            try:
+                return store_picture(base64.b64decode(name[inline.end() :]), self._cache)
+            except ValueError:
+                raise ValueError("holds a data URL that is not valid base64. Give the path of a file") from None
+        if name.lower().startswith("file://"):
+            name = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(name[len("file://") :]))
+        elif is_link(name):
+            return name
+        name = name.strip('"').translate(_LOST_BACKSLASHES)  # Explorer's "Copy as path" adds the quotes
+        exact = [os.path.normpath(os.path.join(folder, name)) for folder in self._folders]  # noqa: PTH118 - speed
+        return next(filter(os.path.isfile, exact), None) or self._search(name) or exact[0]
+
+    def _search(self, name: str) -> str | None:
+        """Match as Windows and macOS do, in any case. Of a path from another machine, match the longest end."""
+        parts = [part for part in name.split("/") if part not in ("", ".")]
+        is_absolute = re.match(r"/|[A-Za-z]:/", name)
+        for start in range(max(0, len(parts) - 8), len(parts)) if is_absolute else [0]:
+            for folder in self._folders:
+                if found := self._walk(folder, parts[start:]):
+                    return found
+        return None
+
+    def _walk(self, path: str, parts: Sequence[str]) -> str | None:
+        for part in parts:
+            matches = [part] if part == ".." else self._listing(path).get(_folded(part), [])
+            if part not in matches and len(matches) != 1:
+                return None
+            path = f"{path}{os.sep}{part if part in matches else matches[0]}"
+        return os.path.normpath(path) if Path(path).is_file() else None
+
+    def _listing(self, folder: str) -> dict[str, list[str]]:
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            with contextlib.suppress(OSError):
+                for entry in Path(folder).iterdir():
+                    listing.setdefault(_folded(entry.name), []).append(entry.name)
+        return self._listings[folder]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
