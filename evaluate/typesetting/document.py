@@ -1,0 +1,68 @@
+"""One self-contained HTML document: a template, its scripts and styles, and MathJax from its Python package."""
+
+import base64
+import hashlib
+import importlib.util
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+
+HERE = Path(__file__).parent
+# The one build of MathJax that needs no other file: its glyphs are paths, and mhchem is inside.
+MATHJAX = "static/mathjax/es5/tex-svg-full.js"
+
+
+def render_document(
+    template: Path, scripts: Sequence[Path], styles: Sequence[Path], *, served: bool = False, **context: Any
+) -> Iterator[bytes]:
+    """Yield the document in pieces. The template extends `document.html`.
+
+    The browser is told to run these scripts alone and to fetch nothing; a `served` page may call its own server.
+    """
+    import jinja2
+
+    own = [HERE / "dom.js", HERE / "maths.js", HERE / "text.js", *scripts]
+    code = [_inline(path.read_text(encoding="utf-8")) for path in own]
+    mathjax = _inline(_mathjax_source())
+    policy = [
+        "default-src 'none'",
+        "script-src " + " ".join(map(_allowance, [*code, mathjax])),
+        "style-src 'unsafe-inline'",
+        "img-src data:",
+        "base-uri 'none'",
+        "form-action 'none'",
+        *(["connect-src 'self'"] if served else []),
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([template.parent, HERE]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":"), "allow_nan": False}
+    css = "\n".join(path.read_text(encoding="utf-8") for path in [HERE / "text.css", *styles])
+    pieces = environment.get_template(template.name).generate(
+        policy="; ".join(policy), css=css, scripts=code, mathjax=mathjax, **context
+    )
+    # A lone surrogate becomes its escape, which is also how JSON spells it.
+    return (piece.encode("utf-8", "backslashreplace") for piece in pieces)
+
+
+def _mathjax_source() -> str:
+    package = importlib.util.find_spec("mathjax")
+    for folder in (package and package.submodule_search_locations) or ():
+        if (Path(folder) / MATHJAX).is_file():
+            return (Path(folder) / MATHJAX).read_text(encoding="utf-8")
+    raise InputError("MathJax is not installed, so formulas cannot be typeset. Run: pip install django-static-mathjax")
+
+
+def _inline(code: str) -> str:
+    """These two would end or prolong a script element. They occur only in strings and patterns."""
+    return code.replace("<!--", r"\x3C!--").replace("</script", r"<\/script")
+
+
+def _allowance(code: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"

@@ -1,0 +1,100 @@
+"use strict";
+
+/** Formulas. Each shows its source until its turn comes, and keeps it if MathJax cannot read it. */
+const Maths = (() => {
+  const LONGEST = 5000;
+  const SLICE_MILLISECONDS = 30;
+  // What the packages below still offer for making links and styles, or for changing later formulas.
+  const REFUSED = /\\(mmlToken|Newextarrow|Declare|definecolor|(re)?newtagform|usetagform|mathtoolsset|(eq)?ref\b)/;
+  const waiting = [];
+  let working = null;
+  let started;
+  const ready = new Promise((resolve) => (started = resolve));
+
+  window.MathJax = {
+    tex: {
+      packages: [
+        "base", "ams", "amscd", "boldsymbol", "braket", "cancel", "cases", "centernot", "color", "configmacros",
+        "enclose", "extpfeil", "gensymb", "mathtools", "mhchem", "textcomp", "textmacros", "upgreek",
+      ],
+      macros: {
+        bm: ["\\boldsymbol{#1}", 1],
+        mathbbm: ["\\mathbb{#1}", 1],
+        textcircled: ["\\enclose{circle}{\\text{#1}}", 1],
+        textsubscript: ["_{\\text{#1}}", 1],
+        textsuperscript: ["^{\\text{#1}}", 1],
+        uline: ["\\underline{#1}", 1],
+        wideparen: ["\\overparen{#1}", 1],
+        overarc: ["\\overparen{#1}", 1],
+        AA: "\\text{Å}",
+        permil: "\\text{‰}",
+        arccot: "\\operatorname{arccot}",
+      },
+      formatError: (_, error) => {
+        throw error;
+      },
+    },
+    svg: { fontCache: "none" },
+    options: { enableMenu: false, enableAssistiveMml: false, renderActions: { addMenu: [], checkLoading: [] } },
+    startup: {
+      typeset: false,
+      // Not MathJax's own start, which waits for the end of a document that may be very long.
+      ready() {
+        MathJax.startup.getComponents();
+        MathJax.startup.makeMethods();
+        document.head.append(MathJax.svgStylesheet());
+        started();
+      },
+    },
+  };
+
+  function draw(tex, display) {
+    if (tex.length > LONGEST || REFUSED.test(tex)) return null;
+    // Writers leave % unescaped, and TeX would drop the rest of the line.
+    const escaped = tex.replace(/\\[^]|%/g, (found) => (found === "%" ? "\\%" : found));
+    // Inside \text, LaTeX's own rules come first; many writers follow looser ones, such as a bare _ or ^.
+    for (const attempt of new Set([escaped, escaped.replace(/\\text\s*\{([^{}$\\]*)\}/g, literalText)])) {
+      try {
+        MathJax.texReset();
+        const picture = MathJax.tex2svg(attempt, { display }).querySelector("svg");
+        if (!picture.querySelector("[data-mjx-error]")) return picture;
+      } catch {
+        // Not TeX that MathJax knows.
+      }
+    }
+    return null;
+  }
+
+  const literalText = (_, text) => `\\text{${text.replace(/[_#&]/g, "\\$&").replaceAll("^", "ˆ")}}`;
+
+  async function work() {
+    await ready;
+    while (waiting.length) {
+      const until = performance.now() + SLICE_MILLISECONDS;
+      while (waiting.length && performance.now() < until) {
+        const { holder, tex, display } = waiting.shift();
+        if (!holder.isConnected) continue;
+        const picture = draw(tex, display);
+        holder.classList.replace("pending", picture ? "drawn" : "unread");
+        if (!picture) continue;
+        picture.setAttribute("aria-label", tex);
+        holder.replaceChildren(picture);
+      }
+      if (waiting.length) await nextTask();
+    }
+    working = null;
+  }
+
+  return {
+    /** The element must be in the document before the caller next waits. */
+    formula(tex, display, source) {
+      const holder = el(`span.maths.pending${display ? ".display" : ""}`, source);
+      waiting.push({ holder, tex, display });
+      working ??= work();
+      return holder;
+    },
+    async settled() {
+      while (working) await working;
+    },
+  };
+})();
