@@ -1,0 +1,76 @@
+"""Reads option letters from a key, a box or a sentence."""
+
+import re
+from collections.abc import Sequence
+
+from .markup import plain
+
+_PREFIX = re.compile(
+    r"(?:(?:the )?(?:final |correct )?(?:answers?|options?|choices?)(?: is| are)?|【答案】|(?:正确)?答案[是为]?|故?选项?|[ :*\"“])*",
+    re.IGNORECASE,
+)
+_GROUP = r"[(\[【]? ?[A-H]+(?![A-Za-z]) ?[)\]】]?"
+_JOIN = r"(?:[ ,;、&+*]|\\\\|and\b|[Oo]ptions?|选?项|[和与及])"
+_LETTERS = re.compile(rf"{_GROUP}(?:{_JOIN}{{0,6}}{_GROUP}){{0,7}}")
+_OR = r"(?:\b(?i:or|maybe|perhaps|possibly)\b|或者?是?|也可能是|还是|/)"
+_HEDGE = re.compile(rf"[ ,(*]*(?:{_OR} ?)+(?:[Oo]ption |选项?)?[(*]*[A-H]+(?![A-Za-z])")
+_LATER_HEDGE = re.compile(rf"(?<![A-H] )(?<![A-H])(?:\bor\b|或者?) ?\(?[A-H](?:[.:)]|$)")
+_LATER_OPTION = re.compile(r"(?:[ ,;、]|\band |和)\(?([A-H])[.:)] ?(?=\S)")
+_CONTINUES_A_FORMULA = re.compile(r" ?(?:[_^=<>≤≥∪∩∈'+/×·]|-\w)")
+_AFTER_AN_ARTICLE = re.compile(r" (?!(?:because|since|as|is|which|only|and|with|for|based|given)\b)[a-z]{2}")
+_DISMISSED = re.compile(r" ?(?:(?:is|are) (?:wrong|incorrect|false|not)\b|选?项?[均都]?是?(?:错|不))")
+
+
+def read_key(answer: Sequence[str]) -> frozenset[str] | None:
+    """The key's letters, or None if it is something else. A letter that comes twice answers two questions."""
+    groups = [read_letters(part) for part in answer if part.strip()]
+    letters = [letter for group in groups for letter in group or ()]
+    return frozenset(letters) if groups and all(groups) and len(set(letters)) == len(letters) else None
+
+
+def read_letters(text: str) -> frozenset[str] | None:
+    """The letters that one box chooses, or None: "A or B" chooses nothing."""
+    text = _bare(text)
+    small = re.sub(r"[ ,、()]|\band\b", "", text)
+    if re.fullmatch("a?b?c?d?e?f?", small):
+        return frozenset(small.upper()) or None
+    letters = leading_letters(text)
+    head = _LETTERS.match(text)
+    if letters is None or head is None:
+        return None
+    option_text = text[head.end() :]
+    if _LATER_HEDGE.search(option_text):
+        return None
+    if len(letters) == 1:  # "A. 2 m, C. 4 m"
+        letters |= {later for later in _LATER_OPTION.findall(option_text) if later > min(letters)}
+    return letters
+
+
+def leading_letters(text: str) -> frozenset[str] | None:
+    """The letters that a sentence begins with, unless they are a hedge, an article or part of a formula."""
+    text = _bare(text)
+    head = _LETTERS.match(text)
+    if head is None:
+        return None
+    chosen, rest = head[0].rstrip(), text[len(head[0].rstrip()) :]
+    if is_hedged(rest) or rest.startswith("?") or (chosen == "A" and _AFTER_AN_ARTICLE.match(rest)):
+        return None
+    if chosen[-1].isalpha() and (rest[:1].isdigit() or (_CONTINUES_A_FORMULA.match(rest) and rest[:2] != " -")):
+        return None
+    if _DISMISSED.match(rest) or (chosen.endswith(" A") and _AFTER_AN_ARTICLE.match(rest)):  # "B, A is wrong"
+        chosen = re.split("[,;]", chosen)[0]
+    letters = re.findall("[A-H]", chosen)
+    if len(set(letters)) < len(letters):  # "B、B 点": the option's own text begins with a letter
+        return frozenset(letters[0]) if len(letters) == 2 and rest and not chosen.isalpha() else None
+    return frozenset(letters)
+
+
+def is_hedged(rest: str) -> bool:
+    """Whether the plain text after some letters offers others in their place."""
+    return _HEDGE.match(rest) is not None
+
+
+def _bare(text: str) -> str:
+    text = re.sub(r"\\?[{}]", "", plain(text))
+    prefix = _PREFIX.match(text)
+    return text[prefix.end() if prefix else 0 :]

@@ -1,0 +1,39 @@
+"""The words around boxes that say how they are meant."""
+
+import re
+
+
+def _any_of(english: str, chinese: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![A-Za-z])(?:{english})(?![A-Za-z])|{chinese}", re.IGNORECASE)
+
+
+# What follows replaces the boxes before it.
+FINAL = _any_of(
+    r"final(?:ly)?|in summary|to summari[sz]e|in conclusion|correct(?:ed)? (?:answer|value|result)s?",
+    "最终|综上|总结|正确答案|更正",
+)
+REVISION = _any_of(
+    r"wait|actually|instead|mistake|correction|oops|sorry|re-?check\w*|reconsider\w*|second thoughts?|should be",
+    "等等|更正|改为|改选|重新|算错|有误|应该是|应为",
+)
+# The reply may no longer stand by the box before it.
+DOUBT = _any_of(
+    REVISION.pattern + r"|wrong|incorrect|error|no|not|cannot|\w+n't|but|however|hmm+|let me|retract|withdraw\w*|ignore"
+    r"|disregard|scratch|or|alternatively|otherwise|maybe|perhaps|possibl[ey]|also|could|might|unless|rather|reject\w*"
+    r"|discard\w*|invalid|fails?|impossible|extraneous|contradict\w*|unsure|really|chang\w+",
+    "不对|不是|不正确|不成立|不符|不合|不确定|无法|错|但|然而|不过|或|可能|也|舍|撤回|作废|矛盾|否则|其实|实际上|改",
+)
+RETRACTION = _any_of(
+    r"(?:that|this|my|the above)(?: answer| choice)?(?: is| was|'s) (?:wrong|incorrect|not (?:right|correct)|a mistake)"
+    r"|I (?:retract|withdraw|take (?:that|it) back|was wrong)|scratch that",
+    r"(?:这个?|上述|该|此|刚才的|以上)答案(?:是)?(?:不对|有误|错|不正确)|撤回|作废",
+)
+ALTERNATIVE = _any_of(
+    r"or|alternatively|(?:could|might|may) (?:also )?be|possibly|maybe|perhaps", "或|也可能|也许|还是"
+)
+ADDITION = _any_of(r"also|as well|too", "也|还有|以及")
+DENIAL = re.compile(
+    r"(?:\bnot|n't|\brather than|\binstead of|不是|而非|不选|排除|≠)(?: be)?(?: option)?$", re.IGNORECASE
+)
+# Nothing but a list's punctuation.
+JOINER = re.compile(r"(?:[\s,;、&.*+-]|\\\\|and|options?|和|与|及|选项)*", re.IGNORECASE)

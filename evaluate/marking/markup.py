@@ -1,0 +1,149 @@
+"""Brings the many spellings of an answer to one: no fonts, spacing or delimiters, and one sign for each symbol."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+LONGEST = 2000  # no rule reads a longer answer
+
+
+def _table(entries: str) -> dict[str, str]:
+    return {name: entry[-1] for entry in entries.split() for name in entry[:-2].split(",")}
+
+
+_COMMANDS = {
+    **_table(
+        "alpha:α beta:β gamma:γ delta:δ epsilon,varepsilon:ε zeta:ζ eta:η theta,vartheta:θ kappa:κ lambda:λ mu,upmu:μ "
+        "nu:ν xi:ξ pi,uppi:π rho:ρ sigma:σ tau:τ phi,varphi:φ chi:χ psi:ψ omega:ω Gamma:Γ Theta:Θ Lambda:Λ Sigma:Σ "
+        "Delta,triangle,bigtriangleup,vartriangle:Δ Phi,varPhi:Φ Omega:Ω ell:l times:× cdot,bullet,cdotp:· div:÷ "
+        "pm:± mp:∓ ast:* le,leq,leqslant,leqq:≤ ge,geq,geqslant,geqq:≥ ne,neq:≠ lt:< gt:> approx:≈ infty:∞ in:∈ "
+        "notin:∉ cup,bigcup:∪ cap:∩ emptyset,varnothing:∅ mid,vert,lvert,rvert:| colon:: circ,degree:° prime:' "
+        "angle:∠ perp,bot:⊥ parallel:∥ lfloor:⌊ rfloor:⌋ lceil:⌈ rceil:⌉ langle:⟨ rangle:⟩ lbrack:[ rbrack:] "
+        "to,rightarrow,longrightarrow:→ rightleftharpoons,leftrightharpoons,rightleftarrows:⇌ uparrow:↑ downarrow:↓ "
+        "sim:～ %:% #:# &:& _:_"
+    ),
+    **dict.fromkeys(["left", "right", "big", "Big", "bigg", "Bigg", "bigl", "bigr", "Bigl", "Bigr", "middle"], ""),
+    **dict.fromkeys(["displaystyle", "textstyle", "limits", "rm", "bf", "it", "large", "Large", *"!()[]$"], ""),
+    **dict.fromkeys(["quad", "qquad", "enspace", "thinspace", *",;: \n"], " "),
+    **dict.fromkeys(["dfrac", "tfrac", "cfrac"], r"\frac"),
+    **dict.fromkeys(["dbinom", "tbinom"], r"\binom"),
+    "overrightarrow": r"\vec",
+    "bar": r"\overline",
+    "lbrace": r"\{",
+    "rbrace": r"\}",
+}
+_SIGNS = str.maketrans(
+    {
+        **_table("−,–,—,﹣,‐,‑:- ∶:: ⋅,∙,•,・:· ✕:× ⩽,≦:≤ ⩾,≧:≥ ∣:| ′,’:' ⁄,∕:/ ∘,º,˚:° △,∆:Δ ⟶:→ ⇄,⇋:⇌ ∗:* 。:."),
+        **dict.fromkeys("$\u200b\ufeff`", ""),
+    }
+)
+_FONTS = (
+    "text|textrm|textbf|textit|textsf|texttt|textnormal|mathrm|mathbf|mathit|mathsf|mathtt|mathbb|boldsymbol|bm|pmb"
+    "|mbox|hbox|operatorname|emph|underline|boxed|fbox|ce|pu"
+)
+_BRACE = re.compile(
+    rf"(?P<font>\\(?:{_FONTS}) ?\{{|\\(?:text)?color ?\{{\w+\}} ?\{{|\{{ ?\\(?:rm|bf|it)\b)|\\[\\{{}}]|[{{}}]"
+)
+_RAISED = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿᴬᴮᴰᴴᴿᵃᵇᵈʰʳˣ]+")
+_LOWERED = re.compile("[₀-₉₊₋ₐₑₓₖₘₙ]+")
+_VULGAR = re.compile("[¼-¾⅐-⅞]")
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"\s+", " "),
+        (r"\\[A-Za-z]*(?:boxed|math(?:rm|bf|bb)) (?=\w)", ""),
+        (r"(?<=\d) ?\{,\} ?(?=\d{3}(?!\d))", ""),
+        (r"(?<=\d)\{,\}(?=\d)", "."),
+        (r"\{ ?\}(?= ?[_^])", ""),
+        (r" ?([_^]) ?", r"\1"),
+        (r"\^\{ ?(°|'+) ?\}|\^(°|')", r"\1\2"),
+        (r"(log_)(\d)(?=\d)", r"\1{\2}"),  # \log_23
+        (r"(?<=\d[spdf])\^(10|\d)(?=\d[spdf])", r"^{\1}"),  # 1s^22s^2
+        (r"\^(-?\d+(?:\.\d+)?|[A-Za-zα-ω+*-])", r"^{\1}"),
+        (r"_(\d+|[A-Za-zα-ω])", r"_{\1}"),
+        (r"(\^\{[^{}]*\})(_\{[^{}]*\})", r"\2\1"),
+        (r"<=>", "⇌"),
+        (r"-{1,2}>", "→"),
+        (r"<=", "≤"),
+        (r">=", "≥"),
+        (r"\+/-", "±"),
+        (r"根号", "√"),
+        (r"^(-?\d+\.) (?=\d+ ?\.?$)", r"\1"),  # OCR's "0. 98"
+    ]
+]
+_SPACED_THOUSANDS = re.compile(r"(?<![\d.])(?<!\d )[1-9]\d{0,2}(?: \d{3})+(?! ?\d)")
+
+
+@lru_cache(maxsize=512)
+def _plain(text: str) -> str:
+    text = _RAISED.sub(lambda run: "^{" + unicodedata.normalize("NFKC", run[0]) + "}", text.translate(_SIGNS_FIRST))
+    text = _LOWERED.sub(lambda run: "_{" + unicodedata.normalize("NFKC", run[0]) + "}", text)
+    text = _VULGAR.sub(lambda one: r"\frac{" + unicodedata.normalize("NFKC", one[0]).replace("⁄", "}{") + "}", text)
+    text = re.sub("[^①-⑳～]+", lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    text = re.sub(r"\\(?:left|right)\.|\\hspace\{[^{}]*\}", "", text)
+    text = re.sub(r"\\textcircled ?\{([1-9])\}", lambda digit: chr(ord("①") + int(digit[1]) - 1), text)
+    text = re.sub(r"\\([A-Za-z]+|.)", lambda name: _COMMANDS.get(name[1], name[0]), _drop_fonts(text), flags=re.S)
+    text = re.sub(r"(?<=\d)~(?=\d)", "～", text.translate(_SIGNS)).replace("~", " ").strip()
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    text = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), text)
+    text = re.sub(r"\*\*(?![\d(])|(?<![\w)])\*\*", "", text).strip()
+    return text if text.endswith("...") else text.rstrip(" .,;")
+
+
+# NFKC would turn these into letters.
+_SIGNS_FIRST = str.maketrans("º˚", "°°")
+
+
+def plain(text: str) -> str:
+    """Only the first `LONGEST` characters are read, so callers that need the whole answer check its length."""
+    return _plain(text[:LONGEST])
+
+
+def squeeze(text: str) -> str:
+    """Plain text without the spaces that mean nothing: "1 2" is not "12"."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", text)
+
+
+def _drop_fonts(text: str) -> str:
+    """Also drops a closing brace that nothing opened, as OCR leaves them."""
+    closers: list[str] = []
+
+    def replace(token: re.Match[str]) -> str:
+        if token["font"]:
+            is_script = text[token.start() - 1 : token.start()] in ("^", "_")
+            follows_command = re.search(r"\\[A-Za-z]+$", text[max(0, token.start() - 20) : token.start()])
+            closers.append("}" if is_script else "")
+            return "{" if is_script else " " if follows_command else ""
+        if token[0] == "{":
+            closers.append("}")
+        elif token[0] == "}":
+            return closers.pop() if closers else ""
+        return token[0]
+
+    return _BRACE.sub(replace, text)
+
+
+def split_outside_brackets(text: str, separator: re.Pattern[str]) -> tuple[list[str], list[str]]:
+    """The pieces, and the separators between them. An interval may open with one kind of bracket and close with another."""
+    pieces, separators = [], []
+    depth = start = counted = 0
+    for found in separator.finditer(text):
+        passed, counted = text[counted : found.start()], found.start()
+        depth += sum(map(passed.count, "([{⟨")) - sum(map(passed.count, ")]}⟩"))
+        if depth == 0:
+            pieces.append(text[start : found.start()].strip())
+            separators.append(found[0].strip())
+            start = found.end()
+    return [*pieces, text[start:].strip()], separators
+
+
+def is_enclosed(text: str) -> bool:
+    """Whether the first bracket is closed by the last character."""
+    depth = 0
+    for position, character in enumerate(text):
+        depth += (character in "([{⟨") - (character in ")]}⟩")
+        if depth == 0:
+            return 0 < position == len(text) - 1
+    return False

@@ -1,0 +1,92 @@
+"""Plain numbers, read exactly, and when a difference between two numbers is more than rounding."""
+
+import re
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from .markup import squeeze
+from .verdict import Context, Verdict
+
+ROUNDED = Verdict(None, "close to the key, so rounding or a tolerance decides")
+DIFFERENT = Verdict(False, "a different number")
+_MEASURING_ERROR = Fraction(1, 20)  # covers g = 9.8 against 10, and a scale read by eye
+
+_DECIMAL = re.compile(
+    r"(?P<sign>[+-]?)(?P<mantissa>(?:0|[1-9][0-9]{0,299})(?:\.[0-9]{1,300})?|\.[0-9]{1,300})"
+    r"(?:[×·*]10\^\{(?P<power>[+-]?[0-9]{1,3})\}|[eE](?P<e>[+-]?[0-9]{1,3}))?(?P<percent>%?)"
+)
+_WHOLE = r"([0-9]{1,300})"
+_FRACTION = re.compile(rf"([+-]?)(?:{_WHOLE}/{_WHOLE}|\\frac\{{{_WHOLE}\}}\{{{_WHOLE}\}}|\\frac([0-9])([0-9]))")
+
+
+@dataclass(frozen=True)
+class Number:
+    value: Fraction
+    step: Fraction | None = None  # what the last written digit is worth; None for a fraction or an expression
+    digits: str = ""  # the significant ones
+    is_decimal: bool = False
+    face: Fraction | None = None  # the number as written, before a percent sign, a degree sign or a power of ten
+
+    def times(self, factor: Fraction) -> "Number":
+        return replace(self, value=self.value * factor, step=self.step and self.step * factor, face=None)
+
+
+def read_number(text: str) -> Number | None:
+    text = squeeze(text)
+    if found := _FRACTION.fullmatch(text):
+        top, bottom = (int(group) for group in found.groups()[1:] if group)
+        return Number(Fraction(-top if found[1] == "-" else top, bottom)) if bottom else None
+    if not (found := _DECIMAL.fullmatch(text)):
+        return None
+    face = Fraction(found["sign"] + found["mantissa"])
+    scale = Fraction(10) ** int(found["power"] or found["e"] or 0) / (100 if found["percent"] else 1)
+    places = len(found["mantissa"].partition(".")[2])
+    digits = found["mantissa"].replace(".", "").lstrip("0")
+    return Number(face * scale, scale / 10**places, digits, places > 0 or scale != 1, face if scale != 1 else None)
+
+
+def compare_numbers(key: Number, answer: Number, context: Context, measured: bool = False) -> Verdict:
+    """`measured` says that the numbers have units."""
+    if key.value != answer.value:
+        return compare_unequal(key, answer, context, measured)
+    if context.tolerance is None and key.step and key.digits != answer.digits:
+        # Nobody writes 2.50 for 2.5 unless the last digit counts.
+        is_reading = not context.is_math and key.is_decimal and len(key.digits) > 2 and key.digits.endswith("0")
+        if context.wants_precision or is_reading:
+            return Verdict(None, "the same value, to a different number of significant figures")
+    return Verdict(True, "the same number")
+
+
+def compare_unequal(key: Number, answer: Number, context: Context, measured: bool = False) -> Verdict:
+    gap = abs(key.value - answer.value)
+    if context.tolerance is not None:
+        inexact = any(number.is_decimal and _is_rounded(number) for number in (key, answer))
+        if inexact and gap <= abs(key.value) * Fraction(context.tolerance):
+            return Verdict(True, "the same number, within the tolerance")
+        return DIFFERENT
+    if _may_be_rounding(key, answer, context, measured):
+        return ROUNDED
+    for scaled, bare in ((key, answer), (answer, key)):
+        if scaled.face is not None and bare.face is None and abs(scaled.face - bare.value) <= abs(bare.value) / 100:
+            return Verdict(None, "the same digits, but only one has a percent sign, a degree sign or a power of ten")
+    if context.subject not in ("math", "chemistry", "biology") and key.value == -answer.value:
+        return Verdict(None, "the opposite sign, which may be a choice of direction")
+    return DIFFERENT
+
+
+def _is_rounded(number: Number) -> bool:
+    """100001.0 is a whole number; 6.02e23 is not known to the unit."""
+    return number.value.denominator > 1 or number.face is not None or number.step is None
+
+
+def _may_be_rounding(key: Number, answer: Number, context: Context, measured: bool) -> bool:
+    gap = abs(key.value - answer.value)
+    if any(number.is_decimal and number.step and gap < number.step for number in (key, answer)):
+        return True
+    is_close = gap <= abs(key.value) * _MEASURING_ERROR
+    if any(number.is_decimal and number.step is None for number in (key, answer)) and is_close:
+        return True
+    is_exact = context.is_math or not (measured or key.is_decimal or answer.is_decimal or context.subject == "physics")
+    if is_exact and not context.wants_precision:
+        return False
+    return is_close or any(number.step and gap <= number.step / 2 for number in (key, answer))

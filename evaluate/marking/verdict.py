@@ -1,0 +1,47 @@
+"""What a rule concludes, and what it knows about the question."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Verdict:
+    right: bool | None  # None abstains
+    reason: str
+
+
+@dataclass(frozen=True)
+class Context:
+    subject: str = "math"
+    tolerance: float | None = None  # relative, for decimals; with it, being close is settled and not referred
+    wants_working_out: bool = False  # sin 30° does not answer for 1/2
+    wants_precision: bool = False  # significant figures, decimal places or an instrument's reading
+    wants_range: bool = False  # so (1, 3) is an interval
+    wants_equation: bool = False  # so 2 does not answer for x = 2
+
+    @property
+    def is_math(self) -> bool:
+        return self.subject == "math"
+
+
+class Unreadable(ValueError):
+    """The text is ambiguous, too costly to evaluate, or not of the kind that was tried."""
+
+
+Comparer = Callable[[str, str, Context], Verdict]
+
+
+def all_of(verdicts: Iterable[Verdict], what: str) -> Verdict:
+    """For members that are matched in order."""
+    found = {verdict.right: verdict for verdict in verdicts}
+    if False in found:
+        return Verdict(False, f"a different {what}")
+    return found.get(None) or Verdict(True, f"the same {what}")
+
+
+def never_wrong(verdict: Verdict, reason: str) -> Verdict:
+    return Verdict(None, reason) if verdict.right is False else verdict
+
+
+def never_right(verdict: Verdict, reason: str) -> Verdict:
+    return Verdict(None, reason) if verdict.right else verdict
