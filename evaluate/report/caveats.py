@@ -1,0 +1,72 @@
+"""What a reader of the numbers must be told."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from ..terminal import some
+from .comparisons import differ
+from .results import Contrast, Item, Row, RunInfo
+from .scores import Scores
+
+NOT_FOR_PUBLICATION = "not for publication"
+
+
+def row_notes(row: Row) -> Iterator[str]:
+    """Short enough for a cell beside the model's figures."""
+    counted, critiqued = row.figures.get("sample_count"), row.figures.get("critiqued")
+    if not any(attempt.script.reply for attempt in row.attempts) and row.missing:
+        yield "no predictions"
+    elif row.missing:
+        yield f"{len(row.missing)} missing: {some(row.missing)}"
+    if critiqued and critiqued != counted:
+        yield f"total_score and the other figures of reasoning are over {critiqued:g} of {counted:g} questions"
+    if row.method.embedded:
+        yield f"{NOT_FOR_PUBLICATION}: an embedded model solved or judged ({some(row.method.embedded)})"
+
+
+def table_warnings(
+    rows: Sequence[Row],
+    scores: Mapping[str, Scores],
+    items: Sequence[Item],
+    runs: Sequence[RunInfo],
+    contrasts: Sequence[Contrast],
+) -> Iterator[str]:
+    for row in rows:
+        yield from (f"{row.model}: {note}." for note in row_notes(row))
+        yield from _uncounted_lengths(row.model, scores[row.model])
+    marked = [row for row in rows if scores[row.model].scripts]
+    if len({(scores[row.model].samples > 0).tobytes() for row in marked}) > 1:
+        yield "The models were marked on different questions. Comparisons use only those that both models have."
+    for aspect, what in (
+        ("verifiers", "were marked by different panels"),
+        ("critics", "had different critics"),
+        ("prompts", "were given different prompts"),
+        ("protocol", "were marked under different protocols"),
+    ):
+        if differ(aspect, *(row.method for row in marked)):
+            yield f"The models {what}: {_who_had_what(marked, aspect)}."
+    counted_modes = list(dict.fromkeys(item.mode for item in items))
+    if len(counted_modes) > 1:
+        yield f"This table mixes questions sat in different modes: {some(counted_modes)}."
+    elif others := list(dict.fromkeys(run.mode for run in runs if run.mode not in counted_modes)):
+        yield f"Each question counts once, in {some(counted_modes)} mode. The {some(others)} runs are only contrasted."
+    if typeset := [run.id for run in runs if run.typeset]:
+        yield f"The pictures of {some(typeset)} were typeset, not photographed: do not compare with published figures."
+    if any(contrast.kind == "language" for contrast in contrasts):
+        yield "A question and its translation count as two, so intervals and ties are somewhat too confident."
+
+
+def _uncounted_lengths(model: str, scores: Scores) -> Iterator[str]:
+    unknown = np.isnan(scores.tokens)
+    if not unknown.all() and (count := int((unknown & ~scores.refused).sum())):
+        yield f"{model}: replies without a token count ({count}) are left out of the figures that need one."
+
+
+def _who_had_what(rows: Sequence[Row], aspect: str) -> str:
+    groups = defaultdict(list)
+    for row in rows:
+        if values := getattr(row.method, aspect):
+            groups[", ".join(sorted(values))].append(row.model)
+    return "; ".join(f"{some(models)} ({values})" for values, models in groups.items())

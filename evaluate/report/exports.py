@@ -1,0 +1,152 @@
+"""A table as files for other tools: the leaderboard in four formats, and a CSV row for each reply."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..files.atomic import write_atomically
+from ..files.encoding import json_bytes
+from . import leaderboard
+from .listings import Cell
+from .results import Attempt, Table
+from .text import csv_text, latex_text, markdown_text
+
+FORMAT, VERSION = "livek12bench-table", 1
+_REPLY_COLUMNS = (
+    *("model", "id", "points", "note", "sample", "run", "state", "out_of", "correct", "marked_by", "extracted"),
+    *("reason", "votes", "points_before_override", "errors", "CIE", "LAE", "DRE", "critic", "tokens", "seconds"),
+    *("cost_usd", "finish_reason", "refusal", "subject", "question_type"),
+)
+
+
+def write_exports(folder: Path, table: Table, spare: Path | None = None) -> None:
+    """`spare` is a file that a person has edited, and is never replaced."""
+    board = leaderboard.full(table)
+    contents = {
+        ".csv": _csv(board.header, board.rows),
+        ".json": json_bytes(_document(table), indent=True),
+        ".md": _markdown(table).encode(),
+        ".tex": _latex(table).encode(),
+        ".replies.csv": _csv(_REPLY_COLUMNS, _replies(table)),
+    }
+    for suffix, content in contents.items():
+        path = folder / (file_stem(table.sheet) + suffix)
+        if not (spare and path.exists() and path.samefile(spare)):
+            write_atomically(path, content)
+
+
+def file_stem(sheet: str) -> str:
+    """A sheet's name may hold a few characters that Windows does not allow in a file's."""
+    return "".join(f"%{ord(char):02X}" if char in '"<>|%' else char for char in sheet)
+
+
+def _csv(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
+    text = io.StringIO()
+    lines = ([csv_text(cell) if cell and isinstance(cell, str) else cell for cell in row] for row in [header, *rows])
+    csv.writer(text).writerows(lines)
+    content = text.getvalue()
+    return content.encode("utf-8" if content.isascii() else "utf-8-sig")  # Excel needs the BOM to read Chinese
+
+
+def _replies(table: Table) -> Iterator[list[Cell]]:
+    for row in table.rows:
+        for attempt in row.attempts:
+            cells = _reply(attempt)
+            yield [cells.get(name) for name in _REPLY_COLUMNS]
+
+
+def _reply(attempt: Attempt) -> dict[str, Cell]:
+    script, question = attempt.script, attempt.script.question
+    cells: dict[str, Cell] = {"model": script.model, "id": attempt.key, "sample": script.sample, "run": attempt.run}
+    cells["state"] = f"{attempt.state}: {attempt.why_left_out}" if attempt.why_left_out else attempt.state
+    cells.update(out_of=question.points, subject=question.subject, question_type=question.kind)
+    if reply := script.reply:
+        cells.update(tokens=reply.tokens, seconds=reply.seconds, cost_usd=reply.cost)
+        cells.update(finish_reason=reply.finish_reason, refusal=reply.refusal)
+    if mark := script.mark:
+        cells.update(points=mark.points, correct=int(mark.correct), marked_by=mark.marked_by)
+        cells.update(extracted=mark.extracted, reason=mark.reason)
+        cells["votes"] = "; ".join(f"{vote.verifier} {vote.right}/{vote.parts}" for vote in mark.votes)
+    if override := attempt.override:
+        cells.update(note=override.note, points_before_override=override.replaced.points if override.replaced else None)
+    if critique := script.critique:
+        cells.update(errors=critique.errors, critic=critique.critic)
+        cells.update(CIE=int(critique.cie), LAE=int(critique.lae), DRE=int(critique.dre))
+    return cells
+
+
+def _document(table: Table) -> dict[str, Any]:
+    rows = [
+        {
+            "model": row.model,
+            **row.figures,
+            "tied_with": row.tied_with,
+            "missing_ids": row.missing,
+            "method": asdict(row.method),
+            "spend": {role: {**asdict(spend), "dollars": spend.cost} for role, spend in row.spend.items()},
+            "budget_curve": row.budget_curve,
+            "grids": [asdict(grid) for grid in row.grids],
+        }
+        for row in table.rows
+    ]
+    breakdowns = {
+        breakdown.by: {
+            group: {model: {**vars(part), "accuracy": vars(part.accuracy)} for model, part in slices.items()}
+            for group, slices in breakdown.groups.items()
+        }
+        for breakdown in table.breakdowns
+    }
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "name": table.name,
+        "kind": table.kind,
+        "ranked_by": table.ranked_by,
+        "warnings": table.warnings,
+        "provenance": asdict(table.provenance),
+        "rows": rows,
+        "comparisons": [asdict(pair) for pair in table.comparisons],
+        "contrasts": [asdict(contrast) for contrast in table.contrasts],
+        "panel": table.panel and asdict(table.panel),
+        "suspect_keys": [
+            {"id": found.item.key, "answer": found.answer, "models": found.models, "answered": found.answered}
+            for found in table.suspect_keys
+        ],
+        "breakdowns": breakdowns,
+    }
+
+
+def _markdown(table: Table) -> str:
+    board = leaderboard.brief(table)
+    header, *rows = ([markdown_text(str(cell)) for cell in row] for row in [board.header, *board.rows])
+    lines = ["| " + " | ".join(row) + " |" for row in [header, [":--", *["--:"] * (len(header) - 1)], *rows]]
+    notes = [f"Table {table.name}. {leaderboard.caption(table)}", *(f"Note: {warning}" for warning in table.warnings)]
+    return "\n\n".join(["\n".join(lines), *map(markdown_text, notes)]) + "\n"
+
+
+def _latex(table: Table) -> str:
+    board = leaderboard.brief(table)
+    header = " & ".join(map(latex_text, board.header))
+    rows = [
+        " & ".join([latex_text(str(model)), *(str(cell).replace("-", "--") or "--" for cell in figures)])
+        for model, *figures in board.rows
+    ]
+    caption = " ".join([f"{table.name}.", leaderboard.caption(table), *table.warnings])
+    lines = [
+        r"% Needs \usepackage{booktabs}.",
+        r"\begin{table*}",
+        r"\centering\footnotesize",
+        rf"\caption{{{latex_text(caption)}}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(board.header) - 1)}}}",
+        r"\toprule",
+        rf"{header} \\",
+        r"\midrule",
+        *(rf"{row} \\" for row in rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table*}",
+    ]
+    return "\n".join(lines) + "\n"
