@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from evaluate.files.lock import locked
     from evaluate.files.pictures import data_url
     from evaluate.files.text import read_text
+    from evaluate.questions.figures import Figures
+    from evaluate.questions.names import SUBSETS, field_of
     from evaluate.terminal import print_table, printable, some, warn
 
 _HOMES = {
@@ -27,6 +29,8 @@ _HOMES = {
     "files.lock": ("locked",),
     "files.pictures": ("data_url",),
     "files.text": ("read_text",),
+    "questions.figures": ("Figures",),
+    "questions.names": ("SUBSETS", "field_of"),
     "terminal": ("print_table", "printable", "some", "warn"),
 }
 _EVALUATE = __name__.removesuffix("analyze._core") + "evaluate"

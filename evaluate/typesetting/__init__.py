@@ -1,6 +1,6 @@
 """Exam text in a browser, offline: the report, the review page and typeset pictures all draw it the same way."""
 
-from .document import render_document
-from .figures import figure_url, is_remote
+from .document import SCREEN_STYLE, render_document
+from .figures import figure_url
 
-__all__ = ["figure_url", "is_remote", "render_document"]
+__all__ = ["SCREEN_STYLE", "figure_url", "render_document"]

@@ -10,6 +10,7 @@ from typing import Any
 from ..errors import InputError
 
 HERE = Path(__file__).parent
+SCREEN_STYLE = HERE / "screen.css"
 # The one build of MathJax that needs no other file: its glyphs are paths, and mhchem is inside.
 MATHJAX = "static/mathjax/es5/tex-svg-full.js"
 

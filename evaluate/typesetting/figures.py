@@ -4,13 +4,11 @@ import base64
 import io
 from pathlib import Path
 
+from ..files.pictures import is_link
+
 LONGEST_SIDE = 1400
 KEPT_AS_IT_IS_BYTES = 60_000
 BROWSER_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
-
-
-def is_remote(path: str) -> bool:
-    return path.lower().startswith(("http://", "https://", "//"))
 
 
 def figure_url(path: str) -> str | None:
@@ -18,7 +16,7 @@ def figure_url(path: str) -> str | None:
     from PIL import Image, ImageOps
 
     try:
-        if is_remote(path) or not Path(path).is_file():
+        if is_link(path) or not Path(path).is_file():
             return None
         with Image.open(path) as picture:
             if picture.format in BROWSER_FORMATS and Path(path).stat().st_size <= KEPT_AS_IT_IS_BYTES:

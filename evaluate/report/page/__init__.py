@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...files.atomic import replacing
-from ...typesetting import render_document
+from ...typesetting import SCREEN_STYLE, render_document
 from ..results import Table
 from . import wording
 from .data import Archive, table_index
@@ -22,7 +22,7 @@ def write_page(path: Path, tables: Sequence[Table]) -> Path:
     pieces = render_document(
         HERE / "report.html",
         [HERE / name for name in SCRIPTS],
-        [HERE.parents[1] / "typesetting" / "screen.css", HERE / "report.css"],
+        [SCREEN_STYLE, HERE / "report.css"],
         tables=tables,
         plots=plots,
         index={"tables": indexes, **archive.index()},

@@ -12,8 +12,9 @@ from pathlib import PurePath
 from typing import Any
 
 from ...files.encoding import json_bytes
+from ...files.pictures import is_link
 from ...marking.records import Mark
-from ...typesetting import figure_url, is_remote
+from ...typesetting import figure_url
 from ..results import MARKED, Attempt, Item, Table
 from . import wording
 
@@ -76,7 +77,7 @@ class Archive:
             "mode": item.mode,
             # Names alone: a report is passed around, and its author's folders are no part of it.
             "figures": [
-                {"name": path if is_remote(path) else PurePath(path).name, "number": self._figures[path]}
+                {"name": path if is_link(path) else PurePath(path).name, "number": self._figures[path]}
                 for path in question.images
             ],
         }

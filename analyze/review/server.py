@@ -1,0 +1,101 @@
+"""The review page's server. It listens on loopback, and answers only its own page, at an unguessable path."""
+
+import secrets
+from collections.abc import Mapping
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from .._core import json_bytes, parse_json, printable, typesetting
+from .papers import ChangedOnDiskError, figure, open_paper, save_paper
+
+HERE = Path(__file__).parent
+LOOPBACK_NAMES = ("127.0.0.1", "localhost")
+LARGEST_REQUEST_BYTES = 64 * 1024 * 1024
+
+
+class ReviewServer(ThreadingHTTPServer):
+    def __init__(self, papers: Mapping[str, Path], port: int) -> None:
+        self.papers = papers
+        self.root = f"/{secrets.token_urlsafe(16)}/"  # keeps out the other users of a shared machine
+        scripts = [HERE / name for name in ("draft.js", "form.js", "review.js")]
+        styles = [typesetting.SCREEN_STYLE, HERE / "review.css"]
+        self.page = b"".join(
+            typesetting.render_document(HERE / "review.html", scripts, styles, served=True, papers=list(papers))
+        )
+        super().__init__((LOOPBACK_NAMES[0], port), _Handler)
+        self.url = f"http://{LOOPBACK_NAMES[0]}:{self.server_port}{self.root}"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ReviewServer
+    timeout = 60
+
+    def do_GET(self) -> None:
+        try:
+            self._send(*self._answer())
+        except ChangedOnDiskError as error:
+            self._send(HTTPStatus.CONFLICT, {"error": str(error)})
+        except ValueError as error:
+            self._send(HTTPStatus.BAD_REQUEST, {"error": str(error)})
+        except OSError as error:
+            self._send(HTTPStatus.INTERNAL_SERVER_ERROR, {"error": f"{error}. The file is as it was."})
+
+    do_POST = do_GET
+
+    def _answer(self) -> tuple[HTTPStatus, Any]:
+        address = urlsplit(self.path)
+        if not self._is_own_page(address.path):
+            return HTTPStatus.FORBIDDEN, {"error": "Open the address that livek12bench review printed."}
+        route = (self.command, address.path.removeprefix(self.server.root))
+        query = dict(parse_qsl(address.query))
+        path = self.server.papers.get(query.get("paper", ""))
+        if route == ("GET", ""):
+            return HTTPStatus.OK, self.server.page
+        if path and route == ("GET", "figure"):
+            return HTTPStatus.OK, {"url": figure(path, query.get("link", ""))}
+        if not path or route[1] != "questions":
+            return HTTPStatus.NOT_FOUND, {"error": "There is no such paper."}
+        if self.command == "POST":
+            save_paper(path, self._read_json())
+            print(printable(f"Saved {path}"))
+        return HTTPStatus.OK, open_paper(path)
+
+    def _is_own_page(self, path: str) -> bool:
+        """Any port will do in `Host`, because a tunnel may bring the page to another."""
+        host = self.headers.get("Host", "")
+        return (
+            host.partition(":")[0] in LOOPBACK_NAMES
+            and self.headers.get("Origin", f"http://{host}") == f"http://{host}"
+            and secrets.compare_digest(path[: len(self.server.root)].encode(), self.server.root.encode())
+        )
+
+    def _read_json(self) -> Any:
+        length = int(self.headers.get("Content-Length", 0))
+        if self.headers.get_content_type() != "application/json" or not 0 < length <= LARGEST_REQUEST_BYTES:
+            raise ValueError(f"Send JSON of at most {LARGEST_REQUEST_BYTES >> 20} MB.")
+        return parse_json(self.rfile.read(length))
+
+    def _send(self, status: HTTPStatus, content: Any) -> None:
+        is_page = isinstance(content, bytes)
+        body = content if is_page else json_bytes(content)
+        headers = {
+            "Content-Type": "text/html; charset=utf-8" if is_page else "application/json",
+            "Content-Length": str(len(body)),
+            "Cache-Control": "no-store",
+            "X-Content-Type-Options": "nosniff",
+            "X-Frame-Options": "DENY",
+        }
+        try:
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+        except ConnectionError:  # the tab was closed
+            self.close_connection = True
+
+    def log_message(self, *_: Any) -> None:
+        """The terminal shows saves only."""
