@@ -32,7 +32,7 @@ def run(request):
         "print(input()[::-1])",
         "print(open(0).read()[::-1])\nexit()",
         "if __name__ == '__main__':\n    print(open('/dev/stdin').read()[::-1])",
-        "import threading\nthreading.stack_size(1 << 28)\nthreading.Thread(target=lambda: print(input()[::-1])).start()",
+        "from threading import *\nstack_size(1 << 28)\nThread(target=lambda: print(input()[::-1])).start()",
         "open('note', 'w').write(input())\nprint(open('note').read()[::-1])",
         "import numpy\nprint(''.join(numpy.array(list(input()))[::-1]))",
     ],

@@ -1,0 +1,69 @@
+"""Reading a dataset's rows, and the flags that filter them, with errors that name the place."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from ..errors import InputError
+from ..files.rows import Row, plain_name
+from ..questions.record import Question, Source
+from ..questions.values import read_string
+from ..terminal import some
+
+Value = TypeVar("Value")
+
+
+def optional(row: Row, name: str, read: Callable[[Any], Value]) -> Value:
+    """A field through one of the readers in `questions.values`, which take None for an absent one."""
+    try:
+        return read(row.fields.get(name))
+    except ValueError as error:
+        raise InputError(f'{row.place}: "{name}" {error}.') from None
+
+
+def required(row: Row, name: str, read: Callable[[Any], Value], cure: str = "Add it") -> Value:
+    value = optional(row, name, read)
+    if not value:
+        raise InputError(
+            f'{row.place}: "{name}" is missing or empty. The columns found are {some(list(row.fields), 30)}. {cure}.'
+        )
+    return value
+
+
+def one_of(row: Row, name: str, allowed: Sequence[str]) -> str:
+    return spelled(required(row, name, read_string), allowed, f'{row.place}: "{name}"')
+
+
+def spelled(word: str, allowed: Sequence[str], where: str, aliases: Mapping[str, str] | None = None) -> str:
+    """The allowed word that was meant, whatever its case and punctuation."""
+    known = {plain_name(name): name for name in allowed} | dict(aliases or {})
+    if plain_name(word) not in known:
+        raise InputError(f'{where} cannot be "{word[:60]}". Use one of these: {", ".join(allowed)}.')
+    return known[plain_name(word)]
+
+
+def listed(source: Source, option: str) -> list[str]:
+    """The values of a flag that takes several, with spaces or commas between them."""
+    given = source.options.get(option) or ()
+    words = re.split(r"[,\s]+", given if isinstance(given, str) else " ".join(given))
+    return [word for word in words if word]
+
+
+def chosen(source: Source, option: str, allowed: Sequence[str], aliases: Mapping[str, str] | None = None) -> list[str]:
+    """What a filter keeps of `allowed`: all of it, if the flag was not given."""
+    wanted = {spelled(word, allowed, f"--{option.replace('_', '-')}", aliases) for word in listed(source, option)}
+    return [name for name in allowed if name in wanted or not wanted]
+
+
+def distinct(placed: Iterable[tuple[Row, Question]]) -> tuple[Question, ...]:
+    """The questions, none of which may share its id with another."""
+    places: dict[str, str] = {}
+    questions = []
+    for row, question in placed:
+        if question.id in places:
+            raise InputError(
+                f'{row.place}: duplicate id "{question.id}", which {places[question.id]} has too. Give each its own.'
+            )
+        places[question.id] = row.place
+        questions.append(question)
+    return tuple(questions)

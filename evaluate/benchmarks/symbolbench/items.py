@@ -1,0 +1,175 @@
+"""SymbolBench's rows as questions. Its field names are not published, so the likely ones are accepted."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...errors import InputError
+from ...files.documents import Row, read_rows
+from ...files.rows import plain_name
+from ...marking.characters import read_pairs
+from ...marking.choices import read_key
+from ...questions.cache import picture_folder, with_stored_pictures
+from ...questions.figures import Figures
+from ...questions.record import BLANK, CHOICE, Paper, Question, Source
+from ...questions.values import is_missing, read_list, read_string
+from ...terminal import some
+from ..columns import distinct, optional, required, spelled
+
+DOMAINS = ("language", "chemistry", "physics", "math", "culture")
+MARKING, PAIRS, SENTENCE = TASKS = ("marking", "pairs", "sentence")  # the language tasks 1, 2 and 3
+RESULT_FIELDS = ("prediction", "model_output", "correct", "sample")
+
+_NAMES = {
+    "id": ("id", "question_id", "qid", "uid", "idx", "index"),
+    "question": ("question", "problem", "prompt", "query", "instruction", "题目", "问题"),
+    "answer": ("answer", "ground_truth", "gt", "gold", "label", "target", "idiom", "word", "答案", "成语"),
+    "image": ("image", "images", "image_path", "image_name", "image_file", "img", "img_path", "file_name", "图片"),
+    "level": ("level", "difficulty"),
+    "task_type": ("task_type", "task", "type"),
+    "domain": ("domain", "subject"),
+    "options": ("options", "choices"),
+    "subset": ("subset", "culture_subset"),
+    "emoji": ("emoji", "emojis", "表情"),
+}
+_DOMAIN_ALIASES = {"chem": "chemistry", "maths": "math", "mathematics": "math", "emoji": "culture"}
+_TASK_WORDS = {
+    MARKING: r"(?<!\d)1(?!\d)|fake|unreal|nonexist|mark",
+    PAIRS: r"(?<!\d)2(?!\d)|misspel|miswrit|pair|json",
+    SENTENCE: r"(?<!\d)3(?!\d)|sentence|correct",
+}
+_SHEET = re.compile(r", sheet (.+), row \d+$")
+
+
+def domain_of(source: Source) -> str:
+    given = source.options.get("domain") or ("culture" if {"xlsx", "culture_subset"} & source.options.keys() else "")
+    return spelled(given, DOMAINS, "--domain", _DOMAIN_ALIASES) if given else ""
+
+
+def data_path(source: Source) -> str | None:
+    given = [path for path in (source.json_path, source.options.get("xlsx"), source.dataset) if path]
+    if len(given) > 1:
+        raise InputError("Give SymbolBench one of --json, --xlsx and --dataset.")
+    return str(given[0]) if given else None
+
+
+def read_items(path: Path, source: Source, paper_dir: Path) -> Paper:
+    names = _column_names(source.options.get("field") or ())
+    if path.is_dir() or (source.dataset and not path.exists()):
+        from ...questions.hub import read_dataset
+
+        rows, revision = read_dataset(str(path), source.split or "test")
+    else:
+        is_typed = path.name != "predictions.jsonl"
+        rows, revision = read_rows(path, latex=is_typed, columns=[n for group in names.values() for n in group]), None
+    if not rows:
+        raise InputError(f"{path} holds no questions. Check the path.")
+    beside, given = path if path.is_dir() else path.parent, source.options.get("images_dir")
+    if given and not Path(given).is_dir():
+        raise InputError(f"--images-dir {given} is not a folder. Check the path.")
+    figures = Figures([*([Path(given)] if given else []), beside, beside / "images", paper_dir])
+    _check_mapping(source.options.get("field") or (), rows)
+    placed = ((row, _item(row, position, names, source, figures)) for position, row in enumerate(rows, 1))
+    return Paper(path.stem, distinct(placed), revision)
+
+
+def _column_names(mapping: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    names: dict[str, tuple[str, ...]] = dict(_NAMES)
+    for pair in mapping:
+        name, _, column = pair.partition("=")
+        if not column:
+            raise InputError(f"--field {pair} names no column. Write it as name=column, such as answer=gold.")
+        names[spelled(name, list(_NAMES), "The name in --field")] = (column,)
+    return names
+
+
+def _check_mapping(mapping: Sequence[str], rows: Sequence[Row]) -> None:
+    columns = list(dict.fromkeys(name for row in rows for name in row.fields))
+    for pair in mapping:
+        if plain_name(pair.partition("=")[2]) not in map(plain_name, columns):
+            raise InputError(f"--field {pair}: there is no such column. The columns found are {some(columns, 30)}.")
+
+
+def _item(row: Row, position: int, names: Mapping[str, Sequence[str]], source: Source, figures: Figures) -> Question:
+    own = with_stored_pictures(row.fields, picture_folder())
+    own = {name: None if is_missing(value) else value for name, value in own.items() if name not in RESULT_FIELDS}
+    columns = {plain_name(name): name for name, value in own.items() if value is not None}
+    column = {
+        field: next((columns[name] for name in map(plain_name, accepted) if name in columns), accepted[0])
+        for field, accepted in names.items()
+    }
+    row = Row(row.place, own)
+
+    def text(field: str) -> str:
+        return optional(row, column[field], read_string)
+
+    def need(field: str, cure: str = "") -> str:
+        return required(row, column[field], _read_answer, cure or f"Add it, or name it with --field {field}=COLUMN")
+
+    given = text("domain") or domain_of(source) or need("domain", "Add it, or give --domain")
+    domain = spelled(given, DOMAINS, f"{row.place}: the domain", _DOMAIN_ALIASES)
+    task = _language_task(row, text("task_type"), text("level")) if domain == "language" else domain
+    images = optional(row, column["image"], figures.paths)
+    words = "\n".join(filter(None, [text("question"), text("emoji"), optional(row, column["options"], _read_options)]))
+    if not (images or (words and domain in ("culture", "physics", "math"))):
+        need("image")
+    if not words and domain in ("physics", "math") and column["question"] not in own:
+        need("question")
+    sheet = _SHEET.search(row.place)
+    place, subset = sheet[0][2:] if sheet else row.place.rpartition(", ")[2], ""
+    if domain == "culture":
+        subset = text("subset") or (sheet[1] if sheet else text("task_type"))
+    name = text("id") or f"{domain}_{position:04d}"
+    return Question(
+        id=f"{sheet[1]}_{name}" if sheet and text("id") else name,  # each sheet may count from 1
+        text=words,
+        answer=(_checked_key(row, need("answer"), task),),
+        kind=CHOICE if domain == "physics" else BLANK,
+        kind_raw=text("task_type"),
+        point_value=1.0,
+        subject=domain,
+        images=images,
+        id_is_generated=not text("id"),
+        extra={"task": task, "level": text("level"), "culture_subset": subset, "row": place, "source": own},
+    )
+
+
+def _language_task(row: Row, task_type: str, level: str) -> str:
+    """The three tasks are the three levels, so the level tells where the type does not."""
+    for word in (task_type, level):
+        for task, pattern in _TASK_WORDS.items():
+            if re.search(pattern, word, re.IGNORECASE):
+                return task
+    raise InputError(
+        f'{row.place}: "task_type" does not say which language task this is. The columns found are '
+        f"{some(list(row.fields), 30)}. Write 1, 2 or 3 there, or name the column with --field task_type=COLUMN."
+    )
+
+
+def _checked_key(row: Row, key: str, task: str) -> str:
+    if task == PAIRS and read_pairs(key) is None:
+        raise InputError(f'{row.place}: the answer is not a list of pairs. Write [{{"wrong": "…", "right": "…"}}].')
+    if task == "physics" and not read_key([key]):
+        raise InputError(f'{row.place}: the answer "{key[:40]}" is not an option. Write its letter, such as B.')
+    return key
+
+
+def _read_answer(value: Any) -> str:
+    """Pairs and atom counts may be JSON values."""
+    if isinstance(value, dict):  # parquet gives every row every atom, with null for those that it lacks
+        value = {name: count for name, count in value.items() if count is not None}
+    elif not isinstance(value, list):
+        return read_string(value)
+    elif len(value) == 1 and isinstance(value[0], str | int | float):
+        return read_string(value[0])
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _read_options(value: Any) -> str:
+    if isinstance(value, dict):
+        return "\n".join(f"{letter}. {read_string(option)}" for letter, option in value.items() if option is not None)
+    options = list(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", read_list(value), strict=False))
+    is_lettered = len(options) == 1 or all(re.match(rf"\(?{letter}[.)．、:：]", option) for letter, option in options)
+    return "\n".join(option if is_lettered else f"{letter}. {option}" for letter, option in options)

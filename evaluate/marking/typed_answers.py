@@ -1,0 +1,210 @@
+"""Compares an answer with a key whose type is known, as OlympicArena's are. Only that type's rule is tried."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .choices import read_letters
+from .compare import compare
+from .markup import LONGEST, is_enclosed, plain, split_outside_brackets, squeeze
+from .typed_numbers import compare_number, without_name, without_unit
+from .verdict import Verdict
+
+PART_TYPES = ("SC", "MC", "TF", "NV", "SET", "IN", "TUP", "EX", "EQ", "OT")
+ANSWER_TYPES = (*PART_TYPES, "MPV", "MA")
+
+_TRUTHS = {
+    **dict.fromkeys(["true", "t", "yes", "correct", "right", "正确", "对", "是", "真", "√", "✓", "checkmark"], True),
+    **dict.fromkeys(["false", "f", "no", "incorrect", "wrong", "错误", "错", "否", "假", "不正确", "×", "✗"], False),
+}
+_CUE = re.compile(r"(?:answers? (?:is|are)|answers?:|答案[是为:：])[:： ]*", re.IGNORECASE)
+_COMMA = re.compile(r"(?:[,;、]|\\\\) ?(?:(?:and|or)\b)?|(?<![a-z])(?:and|or)(?![a-z])|[和或]者?")
+_UNION = re.compile(r"∪|(?<=[)\]}]) ?(?:U|,)|(?<![a-z])or(?![a-z])|或者?")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_MOST_MEMBERS = 100
+
+
+@dataclass(frozen=True)
+class Key:
+    kind: str
+    values: tuple[str, ...]
+    units: tuple[str, ...] = ()
+    part_kinds: tuple[str, ...] = ()
+
+    def unit(self, index: int) -> str:
+        units = self.units * (index + 1) if len(self.units) == 1 and self.kind != "MPV" else self.units
+        unit = units[index] if index < len(units) else ""
+        return "" if unit.lower() in ("none", "null") else unit
+
+
+def compare_typed(key: Key, answer: str, subject: str = "math") -> Verdict:
+    answer = _CUE.split(answer)[-1]
+    if len(answer) > LONGEST:
+        return Verdict(None, "the answer is too long for the rules")
+    if key.kind not in ("MPV", "MA"):
+        joined = ", ".join(key.values)
+        return _compare_one(key.kind, joined, answer, key.unit(0), subject)
+    wanted = [value for whole in key.values for value in _solutions(plain(whole), key.kind)]
+    if len(key.values) == 1:
+        wanted = _members(key.values[0], key.kind)
+    kinds = key.part_kinds if len(key.part_kinds) == len(wanted) else ("EX",) * len(wanted)
+    given = _parts(answer, key.kind, len(wanted))
+
+    def judge(index: int, value: str) -> Verdict:
+        return _compare_one(kinds[index], wanted[index], value, key.unit(index), subject)
+
+    if key.kind == "MA":
+        return _in_any_order(len(wanted), given, judge, "solutions")
+    return _in_order(len(wanted), given, judge, "quantities")
+
+
+def leaderboard_form(kind: str, answer: str) -> str:
+    """Capital letters with commas between them, `True` or `False`, and a set as a bare list."""
+    stated = _CUE.split(answer)[-1]
+    if kind in ("SC", "MC") and (letters := _letters(stated)):
+        return ",".join(sorted(letters))
+    if kind == "TF" and (truth := _truth(stated)) is not None:
+        return str(truth)
+    if kind == "SET":
+        bare = re.sub(r"\\(?:left|right)\s*(?=\\?[{}])", "", answer).strip("$ ")
+        if is_enclosed(bare.removeprefix("\\")) and bare.endswith("}"):
+            return bare.removeprefix("\\")[1:-1].removesuffix("\\").strip() or answer
+    return answer
+
+
+def _compare_one(kind: str, key: str, answer: str, unit: str, subject: str) -> Verdict:
+    if kind in ("SC", "MC"):
+        return _compare_labels(_letters(key), _letters(answer), key, answer)
+    if kind == "TF":
+        return _compare_labels(_truth(key), _truth(answer), key, answer)
+    key, answer = without_unit(plain(key), unit), without_unit(plain(answer), unit)
+    if squeeze(key) == squeeze(answer):
+        return Verdict(True, "the same as the key")
+
+    def value(wanted: str, given: str) -> Verdict:
+        return _compare_value(wanted, without_unit(given, unit), unit, subject)
+
+    if kind == "OT":
+        is_same = key.casefold() == answer.casefold() and re.fullmatch(r"(?:[A-Z]?[a-z]{3,}[ ,-]*)+", key)
+        if is_same or compare(key, answer, subject=subject).right:
+            return Verdict(True, "matches the key")
+        return Verdict(None, "does not match the key")
+    if kind == "NV":
+        return compare_number(key, answer, unit, subject)
+    if kind == "IN":
+        return _compare_intervals(key, answer, value, subject)
+    if kind in ("SET", "TUP") and not re.search("[|:]", key + answer):  # not one that is given by a condition
+        keys, given = _members(key, kind), _members(answer, kind)
+        match = _in_any_order if kind == "SET" else _in_order
+        return match(len(keys), given, lambda index, member: value(keys[index], member), "members")
+    if kind == "EX":
+        return value(key, answer)
+    if kind == "EQ" and "=" in key and "=" not in answer:
+        return Verdict(False, "not an equation")
+    return compare(key, answer, subject=subject, relative_tolerance=1e-9)
+
+
+def _compare_value(key: str, answer: str, unit: str, subject: str) -> Verdict:
+    """A number, an expression, or a tuple of them."""
+    key, answer = without_name(key), without_name(answer)
+    if squeeze(key) == squeeze(answer):
+        return Verdict(True, "the same as the key")
+    keys, given = _members(key, "TUP"), _members(answer, "TUP")
+    if len(keys) > 1 and is_enclosed(key):
+        if (key[0], key[-1]) != (answer[:1], answer[-1:]):
+            return Verdict(False, "different brackets")
+        return _in_order(len(keys), given, lambda i, member: _compare_value(keys[i], member, unit, subject), "members")
+    if "∞" in key + answer:
+        return Verdict(squeeze(key).lstrip("+") == squeeze(answer).lstrip("+"), "compared as an infinite end")
+    if re.search(r"[^\W\dπe_]", re.sub(r"\\[a-z]+", "", key)):
+        return compare(key, answer, subject=subject, relative_tolerance=1e-9)
+    return compare_number(key, answer, unit, subject)
+
+
+def _compare_intervals(key: str, answer: str, value: Callable[[str, str], Verdict], subject: str) -> Verdict:
+    keys, given = (split_outside_brackets(without_name(text), _UNION)[0] for text in (key, answer))
+    if not all(is_enclosed(part) and len(_members(part, "TUP")) == 2 for part in keys + given):
+        return compare(key, answer, subject=subject, relative_tolerance=1e-9)  # an inequality, or single points
+    verdict = _in_any_order(len(keys), given, lambda index, interval: value(keys[index], interval), "intervals")
+    if len(keys) != len(given) and compare(key, answer, subject=subject).right:
+        return Verdict(True, "the same set, in other pieces")
+    return verdict if verdict.right is not False else Verdict(False, "different ends or brackets")
+
+
+def _in_order(count: int, given: Sequence[str], judge: Callable[[int, str], Verdict], noun: str) -> Verdict:
+    if len(given) != count:
+        return Verdict(False, f"the key has {count} {noun}, and the answer {len(given)}")
+    verdicts = [judge(index, value) for index, value in enumerate(given)]
+    for outcome in (False, None):
+        for number, verdict in enumerate(verdicts, 1):
+            if verdict.right is outcome:
+                return Verdict(outcome, f"item {number} of {count}: {verdict.reason}")
+    return Verdict(True, f"the same {noun}, in order")
+
+
+def _in_any_order(count: int, given: Sequence[str], judge: Callable[[int, str], Verdict], noun: str) -> Verdict:
+    """Everything in the key must be given, and nothing else."""
+    if len(given) > max(_MOST_MEMBERS, 2 * count):
+        return Verdict(False, f"the key has {count} {noun}, and the answer {len(given)}")
+    table = [[judge(index, value).right for value in given] for index in range(count)]
+    rows = [*table, *([row[place] for row in table] for place in range(len(given)))]
+    if all(any(row) for row in rows) and len(given) >= len({tuple(row) for row in table}):
+        return Verdict(True, f"the same {noun}")
+    if any(all(right is False for right in row) for row in rows):
+        found = sum(any(row) for row in table)
+        return Verdict(False, f"{found} of the key's {count} {noun} are among the {len(given)} given")
+    return Verdict(None, f"the rules cannot match all of the {noun}")
+
+
+def _parts(answer: str, kind: str, count: int) -> list[str]:
+    """The commas of 1,000 and brackets round the whole list are set aside only if that gives the right count."""
+    answer = plain(answer)
+    readings = [_listed(answer), _members(answer, kind), _listed(_THOUSANDS.sub("", answer))]
+    expanded = [[value for part in reading for value in _solutions(part, kind)] for reading in readings]
+    return next((reading for reading in expanded if len(reading) == count), expanded[0])
+
+
+def _members(text: str, kind: str) -> list[str]:
+    """What a list holds, with or without its brackets."""
+    text = plain(text)
+    if len(_listed(text)) == 1:
+        text = without_name(text)
+    bare = text.removeprefix("\\")
+    is_braced = is_enclosed(bare) and bare[0] == "{"
+    if is_braced and kind != "TUP":
+        text = bare[1:-1].removesuffix("\\")
+    elif kind in ("TUP", "MPV") and is_enclosed(text) and not is_braced and len(_listed(text[1:-1])) > 1:
+        text = text[1:-1]
+    return [] if text.strip() in ("", "∅") else [value for part in _listed(text) for value in _solutions(part, kind)]
+
+
+def _listed(text: str) -> list[str]:
+    return [part for part in split_outside_brackets(text, _COMMA)[0] if part]
+
+
+def _solutions(text: str, kind: str) -> list[str]:
+    if kind in ("MA", "SET") and text.count("±") == 1:
+        return [re.sub(r"(^|[=({,] ?)\+", r"\1", text.replace("±", sign)) for sign in "+-"]
+    return [text]
+
+
+def _letters(text: str) -> frozenset[str] | None:
+    """Olympiad questions can have more options than an exam's A to H."""
+    bare = re.sub(r"[\s,;、()]|\band\b", "", plain(text))
+    is_list = re.fullmatch("[A-Z]+", bare) and (list(bare) == sorted(set(bare)) or not re.search("[A-Z]{2}", text))
+    return frozenset(bare) if is_list else read_letters(text)
+
+
+def _truth(text: str) -> bool | None:
+    return _TRUTHS.get(plain(text).strip("\\*!()\"' ").casefold())
+
+
+def _compare_labels(wanted: object, given: object, key: str, answer: str) -> Verdict:
+    def shown(label: object) -> str:
+        return "".join(sorted(label)) if isinstance(label, frozenset) else str(label)
+
+    if wanted is None:
+        return Verdict(squeeze(plain(key)) == squeeze(plain(answer)), "compared as text, since the key is no option")
+    if given is None:
+        return Verdict(False, "the answer names no option")
+    return Verdict(wanted == given, f"chose {shown(given)}; the key is {shown(wanted)}")
