@@ -25,6 +25,9 @@ class Price:
     input: float
     output: float
 
+    def of(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
 
 @dataclass(frozen=True)
 class Modes:

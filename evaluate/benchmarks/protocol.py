@@ -80,11 +80,15 @@ class Benchmark:
     flags: tuple[Flag, ...] = ()
     modes: tuple[str, ...] = ("e2e",)
 
+    def locate(self, source: Source, settings: Settings) -> Source:
+        """The source with whatever the configuration adds to it, as the manifest should record it."""
+        return source
+
     def run_id(self, source: Source) -> str:
         return "__".join(filter(None, [self.name, source.split or Path(source.json_path or "").stem]))
 
-    def overlapping_runs(self, source: Source, paper: Paper) -> Sequence[str]:
-        """The ids of other runs whose replies serve this one."""
+    def overlapping(self, source: Source, paper: Paper) -> Sequence[Source]:
+        """The sources of other runs whose replies serve this one."""
         return ()
 
     def load(self, source: Source, settings: Settings) -> Paper:
@@ -97,6 +101,9 @@ class Benchmark:
     def sampling(self, question: Question) -> Sampling:
         return Sampling()
 
+    def prepare(self, questions: Sequence[Question], sitting: Sitting) -> None:
+        """Called once by `solve`, before any `prompt`: the place to fetch or check what they will need."""
+
     def prompt(self, question: Question, sitting: Sitting) -> Prompt:
         raise NotImplementedError
 
@@ -104,9 +111,17 @@ class Benchmark:
         """Names the prompt in fingerprints: it changes with the user's choices, not with a release's words."""
         return f"{self.name}:default"
 
+    def describe(self, sitting: Sitting) -> dict[str, str]:
+        """What the manifest, and so every table, says about how the questions were put."""
+        return {"prompts": f"{self.name} default"}
+
     def has_key(self, question: Question) -> bool:
         """A question whose answer is withheld is solved, but never marked or counted as missing."""
         return True
+
+    def needs_panel(self, question: Question) -> bool:
+        """Whether a verifier is likely to be asked, so that `run` checks the panel's keys before it solves."""
+        return False
 
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
         """Runs in the main process, so anything slower than a scan of the reply goes in a `Check`."""
@@ -115,6 +130,10 @@ class Benchmark:
     def summarise(self, scripts: Sequence[Script]) -> Summary:
         """The benchmark's own figures for one model."""
         return Summary()
+
+    def native_models(self, path: Path) -> Sequence[str]:
+        """The models whose replies another tool left there."""
+        return ()
 
     def read_native(self, path: Path, model: str, sitting: Sitting) -> Mapping[str, Sequence[Reply]]:
         """Another tool's replies, as samples by question id."""

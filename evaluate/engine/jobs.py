@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ..llm.records import Prompt
+from ..llm.records import Prompt, Reply
 
 DEFAULT_MAX_TOKENS = 32768
 
@@ -17,6 +17,7 @@ class Call:
     prompt: Prompt
     max_tokens: int = DEFAULT_MAX_TOKENS
     params: Mapping[str, Any] = field(default_factory=dict)
+    preferred_params: Mapping[str, Any] = field(default_factory=dict)  # sent only where the model takes them
     # For an embedded model, which cannot follow a format: the only replies that it may give.
     allowed_replies: tuple[str, ...] = ()
 
@@ -35,6 +36,7 @@ class Task:
 @dataclass(frozen=True)
 class Failure:
     reason: str
+    paid: Reply | None = None  # what was bought all the same
 
 
 Job = Call | Task

@@ -41,6 +41,17 @@ class Reply:
     def truncated(self) -> bool:
         return self.finish_reason == "length"
 
+    @property
+    def blank(self) -> bool:
+        """There is nothing for a judge to read."""
+        return bool(self.refusal) or not self.text.strip()
+
+    def metadata(self) -> dict[str, Any]:
+        """In the original release's shape, which has the time as text."""
+        time = {} if self.seconds is None else {"total_time": f"{self.seconds:.3f}"}
+        limit = {} if self.max_tokens is None else {"max_tokens": self.max_tokens}
+        return {"usage": dict(self.usage), **time, "tokens": self.tokens, "cost": self.cost, **limit}
+
 
 @dataclass(frozen=True)
 class Spend:

@@ -1,0 +1,46 @@
+"""The registry of benchmarks, and the names that a benchmark of your own is built from."""
+
+from collections.abc import Iterable
+
+from ..engine.jobs import Task
+from ..llm.records import Picture, Prompt, Reply
+from ..marking.records import Mark, Referral
+from ..plugins import run_file
+from ..questions.record import Paper, Question, Source
+from ..settings import Settings
+from ..store.script import Script
+from .livek12bench import LiveK12Bench
+from .olympicarena import OlympicArena
+from .polymath import PolyMath
+from .protocol import Benchmark, Check, Flag, Grid, Sampling, Sitting, Summary
+from .symbolbench import SymbolBench
+
+__all__ = [
+    "Benchmark",
+    "Check",
+    "Flag",
+    "Grid",
+    "Mark",
+    "Paper",
+    "Picture",
+    "Prompt",
+    "Question",
+    "Referral",
+    "Reply",
+    "Sampling",
+    "Script",
+    "Settings",
+    "Sitting",
+    "Source",
+    "Summary",
+    "Task",
+]
+
+DEFAULT_BENCHMARK = LiveK12Bench.name
+_BUILT_IN = (LiveK12Bench(), OlympicArena(), PolyMath(), SymbolBench())
+
+
+def all_benchmarks(plugins: Iterable[str]) -> dict[str, Benchmark]:
+    """Ours, and those that the plugins list in `BENCHMARKS`, by name."""
+    added = [benchmark for plugin in plugins for benchmark in getattr(run_file(plugin), "BENCHMARKS", ())]
+    return {benchmark.name: benchmark for benchmark in (*_BUILT_IN, *added)}

@@ -1,0 +1,97 @@
+"""LiveK12Bench: questions from recent Chinese high-school papers (Wang et al., 2026)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..engine.jobs import Task
+from ..errors import InputError
+from ..llm.records import Picture, Prompt, Reply
+from ..marking import rules
+from ..marking.choices import read_key
+from ..marking.records import Mark, Referral
+from ..prompts import load_prompts
+from ..questions.hub import read_split
+from ..questions.local import read_paper
+from ..questions.record import CHOICE, SUBJECTS, UNKNOWN, Paper, Question, Source
+from ..questions.scans import Scans
+from ..settings import Settings
+from .protocol import Benchmark, Check, Sitting
+
+_RULE_SECONDS = 10.0
+_PROMPT_OF_MODE = {"e2e": (), "photo": ("photo_prompt",), "exam": ("exam_prompt_template",)}
+
+
+class LiveK12Bench(Benchmark):
+    name = "livek12bench"
+    modes = tuple(_PROMPT_OF_MODE)
+
+    def __init__(self) -> None:
+        self._last_scans: tuple[Sitting, Scans] | None = None
+
+    def locate(self, source: Source, settings: Settings) -> Source:
+        return source if source.json_path else replace(source, dataset=source.dataset or settings.dataset)
+
+    def run_id(self, source: Source) -> str:
+        if source.json_path:
+            return Path(source.json_path).stem
+        return "__".join(filter(None, [source.split, source.subject]))
+
+    def overlapping(self, source: Source, paper: Paper) -> Sequence[Source]:
+        if source.json_path:
+            return ()
+        if source.subject:
+            return [replace(source, subject=None)]
+        subjects = {*SUBJECTS, *(question.subject for question in paper.questions if question.subject.isalnum())}
+        return [replace(source, subject=subject) for subject in sorted(subjects)]
+
+    def load(self, source: Source, settings: Settings) -> Paper:
+        if source.json_path:
+            return read_paper(Path(source.json_path), settings.paper_dir, source.subject)
+        if not source.split:
+            raise InputError("Say which questions: --split en_2603 for the dataset, or --json FILE for your own.")
+        return read_split(source.dataset or settings.dataset, source.split, source.subject)
+
+    def prompt(self, question: Question, sitting: Sitting) -> Prompt:
+        settings = sitting.settings
+        prompts = load_prompts(settings.prompt_lang, settings.prompts_path)
+        parts: tuple[str | Picture, ...]
+        if settings.mode == "photo":
+            parts = (prompts.texts["photo_prompt"], self._scans(sitting).photo(question))
+        elif settings.mode == "exam":
+            scans = self._scans(sitting)
+            request = prompts.fill("exam_prompt_template", number=scans.printed_number(question))
+            parts = (request, *scans.pages(question))
+        else:
+            parts = (question.text, *(Picture((path,)) for path in question.images))
+        return Prompt(prompts.texts["system_prompt"], parts)
+
+    def wording(self, question: Question, sitting: Sitting) -> str:
+        settings = sitting.settings
+        prompts = load_prompts(settings.prompt_lang, settings.prompts_path)
+        number = f" {self._scans(sitting).printed_number(question)}" if settings.mode == "exam" else ""
+        return prompts.identity("system_prompt", *_PROMPT_OF_MODE[settings.mode]) + number
+
+    def describe(self, sitting: Sitting) -> dict[str, str]:
+        settings = sitting.settings
+        prompts = load_prompts(settings.prompt_lang, settings.prompts_path)
+        facts = {"prompts": prompts.label("system_prompt", *_PROMPT_OF_MODE[settings.mode])}
+        if settings.mode != "e2e":
+            facts["pages"] = "typeset" if self._scans(sitting).typeset else "scanned"
+        return facts
+
+    def needs_panel(self, question: Question) -> bool:
+        return question.kind != CHOICE and not (question.kind == UNKNOWN and read_key(question.answer))
+
+    def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
+        options = sitting.settings.marking
+        if verdict := rules.mark_at_sight(question, reply.text, options):
+            return verdict
+        task = Task(rules.mark_by_value, (question, reply.text, options), _RULE_SECONDS, rules.warm_up)
+        return Check(task, rules.refer(question, reply.text, "The rules did not finish in time."))
+
+    def _scans(self, sitting: Sitting) -> Scans:
+        if not self._last_scans or self._last_scans[0] is not sitting:
+            file = Path(sitting.source.json_path) if sitting.source.json_path else None
+            self._last_scans = sitting, Scans(sitting.paper, file, sitting.settings.paper_dir, sitting.settings.modes)
+        return self._last_scans[1]

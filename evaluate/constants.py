@@ -1,0 +1,57 @@
+"""Your configuration. A `livek12bench.toml` with the same names overrides it, and flags override both."""
+
+# Self-hosted models: name -> base URL of an OpenAI-compatible server, or a list of replicas.
+#   "qwen3-vl-8b": "http://localhost:8000/v1"
+vllm_models: dict = {}
+
+# Labels with a served name, URL, key variable or parameters of their own.
+#   "gpt-5-high": {"model": "gpt-5", "params": {"reasoning_effort": "high"}}
+#   "lab": {"model": "Qwen/Qwen3-8B", "base_url": "http://gpu-box:8000/v1", "api_key_env": "LAB_KEY"}
+models: dict = {}
+
+# US dollars per million tokens, where LiteLLM has no price or yours differs.
+#   "lab": {"input": 0.1, "output": 0.4}
+prices: dict = {}
+
+# `solve.py --models` with no names sits all of these.
+solvers = [
+    "gpt-5",
+    "gpt-5-mini",
+    "gpt-4o-2024-11-20",
+    "claude-opus-4-6",
+    "claude-sonnet-4-6",
+    "gemini-3.1-pro",
+    "gemini-3-flash",
+    "kimi-k2.5",
+    "glm-5",
+    "qwen3-vl-235b-a22b-thinking",
+    "qwen3-vl-8b",
+    "qwen3-vl-32b",
+]
+
+# The panel is the first three that are not the solver. The next is a spare for one that fails.
+verifiers = ["gpt-4o-2024-11-20", "gemini-2.5-flash", "qwen3-30b-a3b-instruct-2507", "gpt-5-nano"]
+
+critics = ["claude-sonnet-4-6", "gemini-3-flash"]
+
+PROMPT_LANG = "en"  # or "zh"
+
+# A hub id, or a local folder that `datasets` can load.
+dataset = "Shawn-wxh/livek12bench"
+
+# Relative paths start at this file's folder. For the installed command, `..` is the working directory.
+paper_dir = "../data"
+prediction_dir = "../predictions"
+metrics_path = "../metrics/metrics.xlsx"
+
+# The pictures of `photo` and `exam` mode. `{n}` counts from 1.
+mode_cfg: dict = {
+    "photo": {"picture": "{n}.png"},
+    "exam": {"picture": "page_{n}.png", "max_images": 5},
+}
+
+# Weights for `metric.py --scoring paper`; docs/results.md has their names and defaults.
+paper_scoring: dict = {}
+
+# Python files that add a benchmark or a model provider; see docs/extending.md.
+plugins: list = []

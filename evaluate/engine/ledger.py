@@ -1,0 +1,46 @@
+"""Keeps track of what each errand waits for, and hands it its outcomes."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from .jobs import Call, Errand, Failure, Task
+from .outcome import Outcome
+from .progress import Progress
+
+
+@dataclass
+class Account:
+    errand: Errand
+    awaited: int = 0
+
+
+class Ledger:
+    def __init__(self, errands: Iterable[Errand], outcome: Outcome, progress: Progress) -> None:
+        self.outcome, self.progress = outcome, progress
+        self.tasks: deque[tuple[Account, Task]] = deque()
+        self.calls: deque[tuple[Account, Call]] = deque()
+        for errand in errands:
+            self._ask(Account(errand))
+
+    def deliver(self, account: Account, job: Call | Task, result: Any) -> None:
+        if isinstance(result, Failure):
+            self.outcome.failures[f"{job.model}: {result.reason}" if isinstance(job, Call) else result.reason] += 1
+        account.awaited -= 1
+        try:
+            account.errand.receive(job, result)
+            if not account.awaited:
+                self._ask(account)
+        except OSError as error:
+            self.outcome.stop(f"Results cannot be saved: {error}. Free some space, then run the same command again.")
+        self.progress.advance(self.outcome)
+
+    def _ask(self, account: Account) -> None:
+        for job in account.errand.needs():
+            account.awaited += 1
+            self.progress.expect()
+            if isinstance(job, Call):
+                self.calls.append((account, job))
+            else:
+                self.tasks.append((account, job))

@@ -1,0 +1,26 @@
+"""How a run of the engine went."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from ..errors import COMPLETE, INCOMPLETE
+from ..llm.records import Spend
+
+
+@dataclass
+class Outcome:
+    spend: defaultdict[str, Spend] = field(default_factory=lambda: defaultdict(Spend))  # by the model called
+    failures: Counter[str] = field(default_factory=Counter)  # how often each reason ended a job
+    stops: list[str] = field(default_factory=list)  # why work was left undone, with the cure
+    status: int = COMPLETE  # of the stops alone; the stage knows what is missing
+    halted: bool = False  # no new job may start
+
+    @property
+    def total(self) -> Spend:
+        return sum(self.spend.values(), Spend())
+
+    def stop(self, reason: str, status: int = INCOMPLETE, halt: bool = True) -> None:
+        if reason not in self.stops:
+            self.stops.append(reason)
+        self.status = max(self.status, status)
+        self.halted |= halt

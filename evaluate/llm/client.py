@@ -1,0 +1,146 @@
+"""The one place where a request is made: one attempt, with no retry underneath."""
+
+import asyncio
+import functools
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..marking.thinking import split_thinking
+from .faults import CallError, Fault, classify
+from .library import add_providers, litellm
+from .records import Reply
+from .replicas import balanced_completion
+from .routes import Route
+
+# LiteLLM reports these as "stop", though the server gave up part of the way through.
+_BROKEN_OFF = ("error", "abort", "aborted", "network_error", "insufficient_system_resource")
+
+
+@dataclass(frozen=True)
+class Request:
+    route: Route
+    messages: Sequence[Mapping[str, Any]]
+    max_tokens: int
+    timeout: float
+    params: Mapping[str, Any] = field(default_factory=dict)
+    stream: bool = False
+
+
+async def complete(request: Request) -> Reply:
+    """Return the model's reply, or raise `CallError`."""
+    route = request.route
+    _prepare(route.model, route.custom, route.plugins)
+    started = time.monotonic()
+    try:
+        response = await asyncio.wait_for(_ask(request), request.timeout)
+        return _read(response, route, time.monotonic() - started)
+    except CallError:
+        raise
+    except (asyncio.TimeoutError, litellm().Timeout):
+        raise CallError(Fault.TRANSIENT, f"timed out (--timeout is {request.timeout:g} s)") from None
+    except Exception as error:  # noqa: BLE001 - a malformed body can surface as any type at all
+        raise classify(error) from None
+
+
+def takes_param(route: Route, name: str, value: Any) -> bool:
+    """Whether LiteLLM knows the model to accept this setting."""
+    if route.custom:
+        return True
+    try:
+        model = route.model.partition("/")[2]
+        litellm().get_optional_params(model=model, custom_llm_provider=route.provider, **{name: value})
+    except litellm().UnsupportedParamsError:
+        return False
+    return True
+
+
+@functools.cache
+def _prepare(model: str, custom: bool, plugins: tuple[str, ...]) -> None:
+    if custom:
+        add_providers(plugins)
+    provider, _, bare = model.partition("/")
+    listed = litellm().model_cost
+    if provider == "hosted_vllm" or (provider == "openai" and model not in listed and bare not in listed):
+        # Every call searches the whole price list for an unlisted model, and investigates a cost of 0.
+        # This price is never read: `Route.price` is.
+        filler = {"input_cost_per_token": 1e-12, "output_cost_per_token": 1e-12}
+        litellm().register_model({model: {"litellm_provider": provider, "mode": "chat", **filler}})
+
+
+async def _ask(request: Request) -> Any:
+    route = request.route
+    arguments = {
+        "max_retries": 0,
+        "num_retries": 0,
+        **route.params,
+        **request.params,
+        "messages": [dict(message) for message in request.messages],
+        "timeout": request.timeout,
+    }
+    arguments["max_completion_tokens" if "max_completion_tokens" in arguments else "max_tokens"] = request.max_tokens
+    streamed = request.stream and not route.custom
+    if streamed:
+        arguments |= {"stream": True, "stream_options": {"include_usage": True}}
+    if len(route.base_urls) > 1:
+        response = await balanced_completion(route, arguments)
+    else:
+        url = route.base_urls[0] if route.base_urls else None
+        response = await litellm().acompletion(
+            **{"model": route.model, "api_base": url, "api_key": route.api_key, **arguments}
+        )
+    return await _gather(response) if streamed else response
+
+
+async def _gather(stream: Any) -> Any:
+    chunks = [chunk async for chunk in stream]
+    said_something = any(choice.delta.content for chunk in chunks for choice in chunk.choices)
+    # LiteLLM makes up an ending for a stream that has none, such as a gateway's error page.
+    if not (stream.received_finish_reason or stream.intermittent_finish_reason):
+        raise CallError(Fault.TRANSIENT, "the stream ended early" if said_something else "the stream was empty")
+    return litellm().stream_chunk_builder(chunks)
+
+
+def _read(response: Any, route: Route, seconds: float) -> Reply:
+    if not response.choices:
+        raise CallError(Fault.TRANSIENT, "the response held no reply")
+    choice = response.choices[0]
+    if (native := _provider_field(choice, "native_finish_reason")) in _BROKEN_OFF:
+        raise CallError(Fault.TRANSIENT, f"the server broke off the reply ({native})")
+    thinking, text = split_thinking(choice.message.content or "")
+    reasoning = "\n".join(filter(None, [(getattr(choice.message, "reasoning_content", "") or "").strip(), thinking]))
+    refusal = _provider_field(choice.message, "refusal") if not text else None
+    if refusal or choice.finish_reason == "content_filter":
+        refusal = ": ".join(filter(None, [Fault.FILTERED.value, refusal]))
+    usage = getattr(response, "usage", None)
+    counted = bool(usage and (usage.prompt_tokens or usage.completion_tokens))  # LiteLLM says 0 for no count
+    return Reply(
+        text=text.strip() if reasoning else text,
+        reasoning=reasoning.strip(),
+        finish_reason=choice.finish_reason,
+        usage=_usage(usage) if counted else {},
+        seconds=seconds,
+        cost=_cost(usage, route) if counted else None,
+        refusal=refusal or None,
+    )
+
+
+def _provider_field(record: Any, name: str) -> Any:
+    return getattr(record, name, None) or (getattr(record, "provider_specific_fields", None) or {}).get(name)
+
+
+def _usage(usage: Any) -> dict[str, Any]:
+    counts: dict[str, Any] = {name: getattr(usage, name) for name in ("prompt_tokens", "completion_tokens")}
+    counts["total_tokens"] = sum(counts.values())
+    if cached := getattr(usage.prompt_tokens_details, "cached_tokens", None):
+        counts["prompt_tokens_details"] = {"cached_tokens": cached}
+    return counts
+
+
+def _cost(usage: Any, route: Route) -> float | None:
+    if route.listed_as:  # the list also knows the prices of cached and very long prompts
+        provider = litellm().model_cost[route.listed_as].get("litellm_provider")
+        if provider in litellm().provider_list:
+            return sum(litellm().cost_per_token(route.listed_as, usage_object=usage, custom_llm_provider=provider))
+    return route.price.of(usage.prompt_tokens, usage.completion_tokens) if route.price else None

@@ -1,0 +1,57 @@
+"""The errand of getting one sample of one question answered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..engine.jobs import Call, Failure, Job
+from ..llm.records import Reply
+from ..questions.record import Question
+from ..store.fingerprints import Fingerprint, changed_parts, digest
+from ..store.run import Run
+from ..store.sample import PaidCall
+from ..store.script import SOLVER
+
+
+@dataclass
+class Answering:
+    run: Run
+    question: Question
+    index: int
+    repeats: int
+    call: Call
+    fingerprint: Fingerprint
+    failure: str | None = None
+
+    @property
+    def changes(self) -> list[str]:
+        """What differs between the request that the stored reply answered and this one."""
+        sample = self.run.sample(self.question, self.index)
+        return changed_parts(sample.fingerprint, self.fingerprint) if sample.reply else []
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self.run.sample(self.question, self.index).reply) and not self.changes
+
+    def needs(self) -> Sequence[Job]:
+        if self.failure or self.is_done:
+            return []
+        for kept in self.run.sample(self.question, self.index).calls(SOLVER):
+            if kept.fingerprint == self.fingerprint:
+                self._save(kept.reply)
+                return []
+        return [self.call]
+
+    def receive(self, job: Job, outcome: Reply | Failure) -> None:
+        if isinstance(outcome, Reply):
+            self._save(outcome)
+            return
+        self.failure = outcome.reason
+        if outcome.paid:  # kept for its cost, under a fingerprint that no request has
+            attempt = len(list(self.run.sample(self.question, self.index).calls(SOLVER)))
+            unused = f"unused:{digest(self.fingerprint)}"
+            self.run.save_call(
+                self.question, self.index, PaidCall(SOLVER, self.call.model, unused, outcome.paid, attempt)
+            )
+
+    def _save(self, reply: Reply) -> None:
+        self.run.save_reply(self.question, self.index, reply, self.call.model, self.fingerprint, self.repeats)

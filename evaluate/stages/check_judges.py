@@ -1,0 +1,120 @@
+"""Tests the rules and any verifiers on labelled cases."""
+
+import argparse
+import contextlib
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..benchmarks import Check, Sitting
+from ..benchmarks.livek12bench import LiveK12Bench
+from ..config import load_settings
+from ..engine.jobs import Failure, Job
+from ..engine.runner import run_errands
+from ..llm.records import Reply
+from ..marking import rules
+from ..marking.records import Mark, Referral, Vote
+from ..questions.cases import Case, read_cases
+from ..questions.record import Paper, Source
+from ..settings import Settings
+from ..store.call_log import CallLog
+from ..terminal import print_table, printable
+from . import flags as shared
+from .closing import finish
+from .judges import Asking
+from .panel import ADVICE, ask_verifier
+
+EXAMPLE = "--cases my_cases.jsonl --verifiers gpt-5-nano gemini-2.5-flash"
+OUR_CASES = Path(rules.__file__).with_name("cases.jsonl")
+_CALL_LOG = "check-judges.calls"
+_MISTAKES_SHOWN = 10
+
+
+@dataclass
+class _ByRule:
+    case: Case
+    verdict: Mark | Referral | Check
+
+    @property
+    def accepted(self) -> bool | None:
+        return self.verdict.correct if isinstance(self.verdict, Mark) else None
+
+    def needs(self) -> Sequence[Job]:
+        return [self.verdict.task] if isinstance(self.verdict, Check) else []
+
+    def receive(self, job: Job, outcome: Any) -> None:
+        assert isinstance(self.verdict, Check)
+        self.verdict = self.verdict.fallback if isinstance(outcome, Failure) and self.verdict.fallback else outcome
+
+
+@dataclass
+class _ByVerifier:
+    case: Case
+    asking: Asking[Vote]
+
+    @property
+    def accepted(self) -> bool | None:
+        vote = self.asking.verdict
+        return vote.right == vote.parts if vote else None
+
+    def needs(self) -> Sequence[Job]:
+        return [self.asking.call] if self.asking.is_open else []
+
+    def receive(self, job: Job, outcome: Reply | Failure) -> None:
+        self.asking.receive(outcome)
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", nargs="?", type=shared.path, help="the same as --cases")
+    add("--cases", type=shared.path, metavar="FILE", help="default: our own model-labelled cases")
+    add("--verifiers", nargs="+", action="extend", metavar="NAME", help="default: none, so nothing is paid for")
+    add("--strict-box", action="store_true", help=r"give 0 to a reply without \boxed{}")
+    add("--pred-dir", dest="prediction_dir", type=shared.path, metavar="DIR", help="where paid votes are kept")
+    shared.add_prompt_flags(parser)
+    shared.add_call_flags(parser)
+
+
+def run(flags: Namespace) -> int:
+    settings = load_settings(flags)
+    cases = read_cases(flags.cases or flags.file or OUR_CASES)
+    sitting = Sitting(Source(), Paper("cases", ()), settings)
+    by_rule = [_ByRule(case, LiveK12Bench().mark(case.question, Reply(case.reply), sitting)) for case in cases]
+    log = CallLog(settings.prediction_dir / _CALL_LOG)
+    with log.writing() if flags.verifiers else contextlib.nullcontext():
+        verifiers = settings.verifiers if flags.verifiers else ()
+        by_verifier = {name: [_ask(name, case, log, settings) for case in cases] for name in verifiers}
+        judges: dict[str, Sequence[_ByRule | _ByVerifier]] = {"rules": by_rule, **by_verifier}
+        outcome = run_errands((one for own in judges.values() for one in own), settings, "check", advice=ADVICE)
+    if settings.dry_run:
+        return outcome.status
+    _print_results(judges)
+    missing = {name: [one.case.place for one in own if one.accepted is None] for name, own in by_verifier.items()}
+    return finish(outcome, missing, settings, any_done=True).status
+
+
+def _ask(verifier: str, case: Case, log: CallLog, settings: Settings) -> _ByVerifier:
+    referral = rules.refer(case.question, case.reply, "")
+    asking = ask_verifier(verifier, case.question, case.reply, referral, settings, log.keep)
+    asking.recall(log.calls(asking.fingerprint))
+    return _ByVerifier(case, asking)
+
+
+def _print_results(judges: Mapping[str, Sequence[_ByRule | _ByVerifier]]) -> None:
+    rows, mistakes = [], []
+    for name, trials in judges.items():
+        decided = [trial for trial in trials if trial.accepted is not None]
+        wrong = [trial for trial in decided if trial.accepted != trial.case.correct]
+        accepts = sum(bool(trial.accepted) for trial in wrong)
+        agreement = f"{100 * (1 - len(wrong) / len(decided)):.1f}%" if decided else None
+        rows.append([name, len(trials), len(decided), accepts, len(wrong) - accepts, agreement])
+        mistakes += [
+            f"{name} wrongly {'accepted' if trial.accepted else 'rejected'} {trial.case.place} ({trial.case.kind})"
+            for trial in wrong[:_MISTAKES_SHOWN]
+        ]
+    print_table(["judge", "cases", "decided", "false accepts", "false rejects", "agreement"], rows)
+    print("Agreement is over the decided cases. The rules leave to the panel what they cannot prove.")
+    for mistake in mistakes:
+        print(printable(mistake))

@@ -1,0 +1,78 @@
+"""The errand of having one reply's reasoning reviewed by one critic."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+
+from ..engine.jobs import Call, Failure, Job
+from ..llm.records import Reply
+from ..marking.records import Critique
+from ..marking.votes import read_critique
+from ..prompts import load_prompts
+from ..prompts.judging import CRITIC_PROMPTS, critic_prompt, without_echo
+from ..questions.record import Question
+from ..settings import ModelSpec, Settings
+from ..store import fingerprints, metrics
+from ..store.run import Run
+from ..store.script import CRITIC
+from .judges import Asking, is_solver
+
+ADVICE = "To use other critics, name them with --critics A B, or set `critics` in the configuration."
+_ALLOWED_REPLIES = tuple(
+    " ".join(f"\\boxed{{{number}}}" for number in (errors, *kinds))
+    for errors in range(4)
+    for kinds in itertools.product((0, 1), repeat=3)
+    if min(errors, 1) <= sum(kinds) <= errors
+)
+
+
+def pick_critic(question: Question, critics: Sequence[str]) -> str:
+    """Each critic draws a lot for the question, so a change of the list moves as few questions as it can."""
+    return max(critics, key=lambda critic: fingerprints.digest(critic, question.text, question.solution))
+
+
+class Critiquing:
+    def __init__(self, run: Run, question: Question, index: int, reply: Reply, settings: Settings) -> None:
+        self.run, self.question, self.index, self._reply, self._settings = run, question, index, reply, settings
+        sample = run.sample(question, index)
+        stored = sample.critique(question)
+        # The original release's critique names no critic, and is never stale.
+        self.is_done = bool(stored and not stored.critic)
+        critics = [name for name in settings.critics if not is_solver(name, run, settings)] or settings.critics
+        self._asking = self._ask(
+            stored.critic if stored and stored.critic in critics else pick_critic(question, critics)
+        )
+        self._asking.recall(list(sample.calls(CRITIC)))
+
+    @property
+    def failure(self) -> str | None:
+        return self._asking.failure and f"{self._asking.call.model}: {self._asking.failure}"
+
+    def needs(self) -> Sequence[Job]:
+        if not self.is_done and self._asking.verdict:
+            self.is_done = True
+            stored = self.run.sample(self.question, self.index).metrics
+            critiqued = metrics.with_critique(stored, self._asking.verdict, self.question, self._reply.text)
+            self.run.save_metrics(self.question, self.index, critiqued)
+        return [self._asking.call] if self._asking.is_open and not self.is_done else []
+
+    def receive(self, job: Job, outcome: Reply | Failure) -> None:
+        self._asking.receive(outcome)
+
+    def withdraw_old_critique(self) -> None:
+        stored = self.run.sample(self.question, self.index).metrics
+        self.run.save_metrics(self.question, self.index, metrics.without(stored, metrics.is_critique_key))
+
+    def _ask(self, critic: str) -> Asking[Critique]:
+        settings, question, reply = self._settings, self.question, self._reply.text
+        prompts = load_prompts(settings.prompt_lang, settings.prompts_path)
+        prompt = critic_prompt(prompts, question, reply, settings.with_figures)
+        shown = (question.text, question.solution, reply, fingerprints.of_pictures(prompt.picture_paths))
+        spec = settings.models.get(critic, ModelSpec())
+        return Asking(
+            CRITIC,
+            Call(critic, prompt, allowed_replies=_ALLOWED_REPLIES),
+            fingerprints.digest(prompts.identity(*CRITIC_PROMPTS), spec.model or critic, spec.params, *shown),
+            lambda text: read_critique(critic, without_echo(text, reply)),
+            functools.partial(self.run.save_call, question, self.index),
+        )

@@ -1,0 +1,138 @@
+"""The errand of marking one reply: by rule where a rule can prove it, else by the panel."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..benchmarks import Check
+from ..engine.jobs import Call, Failure, Job
+from ..errors import InputError
+from ..llm.records import Reply
+from ..marking.records import Mark, Referral, Vote
+from ..marking.rules import RULES_VERSION
+from ..prompts import load_prompts
+from ..prompts.judging import VERIFIER_PROMPTS
+from ..questions.record import Question
+from ..settings import ModelSpec
+from ..store import fingerprints, metrics, original
+from ..store.run import Run
+from ..store.script import VERIFIER
+from .judges import Asking, is_solver
+from .panel import ADVICE, SEATS, Panel, ask_verifier
+from .selection import Selection
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """How one model's run is marked."""
+
+    selection: Selection
+    run: Run
+    verifiers_named: bool  # by flag, which outranks the panel of the original release's files
+
+    @functools.cached_property
+    def verifiers(self) -> tuple[str, ...]:
+        """A model judges itself only when no other is listed."""
+        settings = self.selection.sitting.settings
+        others = tuple(name for name in settings.verifiers if not is_solver(name, self.run, settings))
+        return others or settings.verifiers
+
+    @functools.cached_property
+    def protocol(self) -> str:
+        settings = self.selection.sitting.settings
+        prompts = load_prompts(settings.prompt_lang, settings.prompts_path).identity(*VERIFIER_PROMPTS)
+        specs = {name: settings.models.get(name, ModelSpec()) for name in self.verifiers[:SEATS]}
+        panel = [(name, spec.model, spec.params) for name, spec in specs.items()]
+        options = dataclasses.asdict(settings.marking)
+        return fingerprints.digest(RULES_VERSION, options, prompts, panel, settings.with_figures)
+
+
+class Marking:
+    def __init__(self, scheme: Scheme, question: Question, index: int, reply: Reply) -> None:
+        self.scheme, self.question, self.index, self.reply = scheme, question, index, reply
+        self.run, self._sitting = scheme.run, scheme.selection.sitting
+        self.is_done = False
+        self.failure: str | None = None
+        self._verdict: Mark | Referral | Check | None = None
+        self._panel: Panel | None = None
+        figures = fingerprints.of_pictures(question.images) if self._sitting.settings.with_figures else ""
+        own = (question.text, question.subject, question.solution, question.extra, reply.reasoning, figures)
+        self._protocol = fingerprints.digest(scheme.protocol, *own)
+
+    def needs(self) -> Sequence[Job]:
+        if self._verdict is None:
+            if self._stored_mark_stands():
+                self.is_done = True
+                return []
+            self._verdict = self._first_verdict()
+        if self.failure:
+            return []
+        if isinstance(self._verdict, Check):
+            return [self._verdict.task]
+        if isinstance(self._verdict, Mark):
+            self._save(self._verdict)
+            return []
+        self._panel = self._panel or self._seat_panel(self._verdict)
+        calls = self._panel.calls()
+        if not calls and (mark := self._panel.mark):
+            self._save(mark)
+        elif not calls:
+            self.failure = self._panel.failure
+        return calls
+
+    def receive(self, job: Job, outcome: Any) -> None:
+        if isinstance(job, Call):
+            assert self._panel
+            self._panel.receive(job, outcome)
+        elif not isinstance(outcome, Failure):
+            self._verdict = outcome
+        elif isinstance(self._verdict, Check) and self._verdict.fallback:
+            self._verdict = self._verdict.fallback
+        else:
+            self.failure = outcome.reason
+
+    def withdraw_old_mark(self) -> None:
+        """A mark from another panel must not pass for the one that was asked for. Its votes stay stored."""
+        stored = self.run.sample(self.question, self.index).metrics
+        self.run.save_metrics(self.question, self.index, metrics.without(stored, metrics.is_mark_key))
+
+    def _stored_mark_stands(self) -> bool:
+        sample = self.run.sample(self.question, self.index)
+        if not sample.mark(self.question):
+            return False
+        if voters := metrics.original_votes(sample.metrics):
+            return not self.scheme.verifiers_named or set(voters) == set(self.scheme.verifiers[:SEATS])
+        return sample.metrics.get("mark_protocol") == self._protocol
+
+    def _first_verdict(self) -> Mark | Referral | Check:
+        if self.reply.refusal:
+            return Mark(0.0, False, "", f"Refused: {self.reply.refusal}")
+        return self.scheme.selection.benchmark.mark(self.question, self.reply, self._sitting)
+
+    def _seat_panel(self, referral: Referral) -> Panel:
+        stored = list(self.run.sample(self.question, self.index).calls(VERIFIER))
+        originals = [call for call in stored if call.fingerprint == original.call_fingerprint(self.reply.text)]
+        votes = (metrics.original_vote(call.model, call.reply.text, self.question) for call in originals)
+        given = {vote.verifier: vote for vote in votes if vote}
+        verifiers = self.scheme.verifiers
+        if originals and not self.scheme.verifiers_named:
+            failed = [call.model for call in originals if call.model in verifiers]
+            verifiers = tuple(dict.fromkeys([*given, *failed, *verifiers]))
+        if not verifiers:
+            raise InputError(f"Question {self.question.id} needs a verifier, and none is configured. {ADVICE}")
+
+        def ask(verifier: str) -> Asking[Vote]:
+            keep = functools.partial(self.run.save_call, self.question, self.index)
+            asking = ask_verifier(verifier, self.question, self.reply.text, referral, self._sitting.settings, keep)
+            asking.recall(stored)
+            return asking
+
+        return Panel(referral, verifiers, ask, given)
+
+    def _save(self, mark: Mark) -> None:
+        stored = self.run.sample(self.question, self.index).metrics
+        marked = metrics.with_mark(stored, mark, self.question, self.reply.text, self._protocol)
+        self.is_done = True
+        self.run.save_metrics(self.question, self.index, marked)

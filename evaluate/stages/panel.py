@@ -1,0 +1,84 @@
+"""A panel of verifiers at work on one referred reply."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..engine.jobs import Call, Failure
+from ..llm.records import Reply
+from ..marking.records import Mark, Referral, Vote
+from ..marking.votes import award, panel_mark, read_vote
+from ..prompts import load_prompts
+from ..prompts.judging import VERIFIER_PROMPTS, verifier_prompt, without_echo
+from ..questions.record import Question
+from ..settings import ModelSpec, Settings
+from ..store import fingerprints
+from ..store.sample import PaidCall
+from ..store.script import VERIFIER
+from .judges import Asking
+
+SEATS = 3
+ADVICE = (
+    "To use other judges, name them with --verifiers A B C, or set `verifiers` in the configuration. "
+    "With only OpenAI's key, for one: --verifiers gpt-5-mini gpt-5-nano gpt-4o-2024-11-20"
+)
+
+
+def ask_verifier(
+    verifier: str,
+    question: Question,
+    reply: str,
+    referral: Referral,
+    settings: Settings,
+    keep: Callable[[PaidCall], None],
+) -> Asking[Vote]:
+    prompts, parts = load_prompts(settings.prompt_lang, settings.prompts_path), len(referral.parts)
+    prompt = verifier_prompt(prompts, question, referral.parts, reply, settings.with_figures)
+    call = Call(verifier, prompt, allowed_replies=tuple(f"\\boxed{{{right}}}" for right in range(parts + 1)))
+    shown = (question.text, referral.parts, question.solution, reply, fingerprints.of_pictures(prompt.picture_paths))
+    spec = settings.models.get(verifier, ModelSpec())
+    fingerprint = fingerprints.digest(prompts.identity(*VERIFIER_PROMPTS), spec.model or verifier, spec.params, *shown)
+
+    def read(text: str) -> Vote | None:
+        right = read_vote(without_echo(text, reply), parts)
+        return None if right is None else Vote(verifier, right, parts, award(question.points, right, parts), text)
+
+    return Asking(VERIFIER, call, fingerprint, read, keep)
+
+
+@dataclass
+class Panel:
+    """The first three of `verifiers` vote, and each later one takes the seat of one that fails."""
+
+    referral: Referral
+    verifiers: Sequence[str]
+    ask: Callable[[str], Asking[Vote]]
+    given: Mapping[str, Vote] = field(default_factory=dict)  # the original release's votes
+    _askings: dict[str, Asking[Vote]] = field(default_factory=dict)
+
+    def calls(self) -> list[Call]:
+        askings = (self._askings[name] for name in self._seated() if name not in self.given)
+        return [asking.call for asking in askings if asking.is_open]
+
+    def receive(self, call: Call, outcome: Reply | Failure) -> None:
+        self._askings[call.model].receive(outcome)
+
+    @property
+    def mark(self) -> Mark | None:
+        found = (self.given.get(name) or self._askings[name].verdict for name in self._seated())
+        votes = [vote for vote in found if vote]
+        return panel_mark(self.referral, votes) if len(votes) == min(SEATS, len(self.verifiers)) else None
+
+    @property
+    def failure(self) -> str:
+        return "; ".join(f"{name}: {asking.failure}" for name, asking in self._askings.items() if asking.failure)
+
+    def _seated(self) -> list[str]:
+        seated: list[str] = []
+        for name in self.verifiers:
+            if len(seated) == SEATS:
+                break
+            if name not in self.given and name not in self._askings:
+                self._askings[name] = self.ask(name)
+            if name in self.given or not self._askings[name].failure:
+                seated.append(name)
+        return seated

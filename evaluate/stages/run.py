@@ -1,0 +1,74 @@
+"""All four stages in one command."""
+
+import argparse
+from argparse import Namespace
+from dataclasses import replace
+
+from ..config import load_settings
+from ..engine.routing import Routes
+from ..errors import COMPLETE
+from ..settings import Settings
+from . import critiquing, evaluate, evaluate_process, metric, panel, solve
+from . import flags as shared
+from .runs import has_run, open_run
+from .selection import Selection, selections
+
+EXAMPLE = "--split en_2603 --subject math --limit 10 --models gpt-5 claude-sonnet-4-6"
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    solve.add_flags(parser)
+    shared.add_marking_flags(parser)
+    evaluate_process.add_critic_flag(parser)
+    shared.add_figure_flag(parser)
+    parser.add_argument("--no-process", action="store_true", help="leave out the critic's stage")
+    metric.add_report_flags(parser)
+
+
+def run(flags: Namespace) -> int:
+    settings = load_settings(flags)
+    labels = list(solve.labelled_models(flags, settings))
+    later = Namespace(**{**vars(flags), "models": labels, "native": None})
+    chosen = selections(later, settings, solving=True)
+    has_keys = any(selection.marked_questions for selection in chosen)
+    critiques = has_keys and not flags.no_process
+    _check_judges(chosen, labels, settings, critiques)
+    stages = [(solve.solve, flags)]
+    if has_keys and not (settings.dry_run and _lacks_replies(chosen, labels)):
+        stages.append((evaluate.evaluate, later))
+        stages += [(evaluate_process.evaluate_process, later)] if critiques and not settings.dry_run else []
+    status = COMPLETE
+    for stage, own_flags in stages:
+        ending = stage(own_flags, settings)
+        status = max(status, ending.status)
+        if not ending.may_go_on:
+            return status
+        if settings.max_cost is not None:
+            settings = replace(settings, max_cost=max(0.0, settings.max_cost - ending.spend.dollars))
+        print()
+    if settings.dry_run:
+        print("Judges' calls depend on replies and marks that may not exist yet: price each stage with its --dry-run.")
+        return status
+    return max(status, metric.run(Namespace(**{**vars(flags), "models": labels})))
+
+
+def _check_judges(chosen: list[Selection], labels: list[str], settings: Settings, critiques: bool) -> None:
+    """A judge's missing key should stop the command before the solver is paid."""
+    if not _lacks_replies(chosen, labels):
+        return
+    routes = Routes(settings)
+    if any(one.benchmark.needs_panel(question) for one in chosen for question in one.marked_questions):
+        routes.check_models(settings.verifiers[: panel.SEATS], panel.ADVICE)
+    if critiques:
+        routes.check_models(settings.critics, f"{critiquing.ADVICE} --no-process leaves that stage out.")
+
+
+def _lacks_replies(chosen: list[Selection], labels: list[str]) -> bool:
+    for selection in chosen:
+        for label in labels:
+            if not has_run(selection, label):
+                return True
+            with open_run(selection, label) as stored:
+                if not all(stored.sample(question, 0).answers(question) for question in selection.questions):
+                    return True
+    return False

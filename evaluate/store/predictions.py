@@ -1,0 +1,101 @@
+"""Reads and writes the predictions file: one JSON object of entries, keyed by position."""
+
+import codecs
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files.atomic import replacing
+from ..files.encoding import json_bytes, parse_json
+from ..files.text import decode
+from . import fingerprints
+
+Fields = dict[str, Any]
+_NULL = type(None)
+_TYPES: dict[str, tuple[type, ...]] = {
+    "id": (str,),
+    "prediction": (str, _NULL),
+    "reasoning": (str, _NULL),
+    "metadata": (dict, _NULL),
+    "metrics": (dict, _NULL),
+    "fingerprint": (dict,),
+    "calls": (list,),
+    "samples": (list,),
+}
+_NUMBER = (int, float, _NULL)
+_METRIC_TYPES: dict[str, tuple[type, ...]] = {
+    "outcome_score": _NUMBER,
+    "error_num": _NUMBER,
+    "correctness": _NUMBER,
+    "CIE": _NUMBER,
+    "LAE": _NUMBER,
+    "DRE": _NUMBER,
+    "process_eval": (str, _NULL),
+}
+
+
+def read_predictions(path: Path) -> dict[int, Fields]:
+    try:
+        content = path.read_bytes()
+    except FileNotFoundError:
+        return {}
+    try:
+        document = _parse(content, path)
+    except json.JSONDecodeError as error:
+        raise _damaged(path, f"line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path, str(error)) from None
+    if not isinstance(document, dict):
+        raise _damaged(path, 'it is not one object with the keys "0", "1", ...')
+    for key, entry in document.items():
+        if not (key.isascii() and key.isdigit() and str(int(key[:9])) == key):
+            raise _damaged(path, f"the key {key[:40]!r} is not a position")
+        if problem := _problem(entry, path):
+            raise _damaged(path, f'entry "{key}" {problem}')
+    return {int(key): entry for key, entry in document.items()}
+
+
+def write_predictions(path: Path, entries: Iterable[tuple[int, Fields]]) -> None:
+    """An entry at a time, so that the run is never in memory twice."""
+    with replacing(path) as file:
+        file.write(b"{")
+        for count, (position, entry) in enumerate(entries):
+            file.write((b"," if count else b"") + json_bytes({str(position): entry}, indent=True)[1:-2])
+        file.write(b"\n}\n")
+
+
+def _parse(content: bytes, path: Path) -> Any:
+    try:
+        return parse_json(content.removeprefix(codecs.BOM_UTF8))
+    except UnicodeDecodeError:
+        return json.loads(decode(content, path))
+
+
+def _problem(entry: Any, path: Path) -> str | None:
+    if not isinstance(entry, dict):
+        return "is not an object"
+    if name := _mistyped(entry, _TYPES) or _mistyped(entry.get("metrics") or {}, _METRIC_TYPES):
+        return f"has a value of the wrong type under `{name}`"
+    if not isinstance((entry.get("metadata") or {}).get("usage") or {}, dict):
+        return "has a `usage` that is not an object"
+    if entry and "id" not in entry and not {"prediction", "calls"} & set(entry):
+        return "has no `prediction`"
+    if entry.get("fingerprint", {}).get("version", fingerprints.VERSION) != fingerprints.VERSION:
+        raise InputError(f"{path} was written by a later release. Upgrade livek12bench.")
+    for call in entry.get("calls", ()):
+        if not isinstance(call, dict) or not {"role", "model", "fingerprint", "prediction"} <= set(call):
+            return "has an incomplete item under `calls`"
+    return next(filter(None, (_problem(sample, path) for sample in entry.get("samples", ()))), None)
+
+
+def _mistyped(fields: Fields, types: dict[str, tuple[type, ...]]) -> str | None:
+    return next((name for name, kinds in types.items() if name in fields and not isinstance(fields[name], kinds)), None)
+
+
+def _damaged(path: Path, problem: str) -> InputError:
+    return InputError(
+        f"{path} is damaged ({problem}), and was left as it is. To recover, repair that place or restore a backup. "
+        "Or move the file away: the same command then buys again whatever the journal beside it does not hold."
+    )

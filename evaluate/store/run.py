@@ -1,0 +1,157 @@
+"""One model's run: its entries matched to a paper, and each change saved as it is made."""
+
+import glob
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..files.atomic import write_atomically
+from ..llm.records import Reply
+from ..questions.record import Paper, Question
+from . import original, sharing
+from .contents import read_contents
+from .fingerprints import Fingerprint
+from .journal import Journal
+from .manifest import Manifest, write_manifest
+from .matching import match
+from .paths import RunFiles
+from .predictions import write_predictions
+from .sample import Fields, PaidCall, Sample, call_fields, reply_fields
+from .script import Script
+
+
+class Run:
+    """A writable run needs the lock on its predictions file. Changes to any other stay in memory."""
+
+    def __init__(
+        self, files: RunFiles, manifest: Manifest, paper: Paper, filters: original.Filters, writable: bool
+    ) -> None:
+        self.files, self.manifest, self.paper = files, manifest, paper
+        self._writable = writable
+        self._journal = Journal(files.journal)
+        self._contents = read_contents(files)
+        self._journaling = False
+        self._needs_backup = bool(self._contents.unplaced)
+        entries = list(self._contents.entries.values())
+        if self._contents.unplaced:
+            entries += original.place(self._contents.unplaced, paper, filters, files.predictions)
+        self._matched = match(entries, paper.questions)
+        self._ids_moved = any(entry["id"] != name for name, entry in self._matched.items())
+        self._unsaved = self._contents.replayed
+        self._bind()
+
+    @property
+    def model(self) -> str:
+        return self.manifest.model
+
+    @property
+    def entries(self) -> dict[str, Fields]:
+        return self._contents.entries
+
+    def samples(self, question: Question) -> list[Sample]:
+        return self._contents.samples(question.id)
+
+    def sample(self, question: Question, index: int) -> Sample:
+        samples = self.samples(question)
+        return samples[index] if index < len(samples) else Sample({})
+
+    def scripts(self, questions: Iterable[Question]) -> list[Script]:
+        return [
+            self._script(question, index, sample)
+            for question in questions
+            for index, sample in enumerate(self.samples(question))
+        ]
+
+    def take_over(self, other: "Run") -> None:
+        for question in self.paper.questions:
+            if question.id in other.entries:
+                for index, sample in enumerate(other.samples(question)):
+                    self._unsaved |= sharing.take_over(self._contents.sample(question.id, index), sample)
+
+    def save_reply(
+        self, question: Question, index: int, reply: Reply, model: str, fingerprint: Fingerprint, repeats: int = 1
+    ) -> None:
+        self._record(question, index, reply=reply_fields(reply, model, fingerprint), repeats=repeats)
+
+    def save_call(self, question: Question, index: int, call: PaidCall) -> None:
+        self._record(question, index, call=call_fields(call))
+
+    def save_metrics(self, question: Question, index: int, metrics: Fields) -> None:
+        if metrics != self.sample(question, index).metrics:
+            self._record(question, index, metrics=metrics)
+
+    def set_excluded(self, question: Question, excluded: bool) -> None:
+        if question.id in self.entries:
+            self.save_metrics(question, 0, self.sample(question, 0).metrics | {"excluded": excluded})
+
+    def expect_samples(self, questions: Sequence[Question], repeats: Sequence[int]) -> None:
+        """Unanswered samples count as missing for as long as the last `solve` asked for them."""
+        for question, count in zip(questions, repeats, strict=True):
+            if entry := self.entries.get(question.id):
+                before = len(entry.get("samples", ()))
+                self._contents.sample(question.id, count - 1)
+                while len(entry.get("samples", ())) >= count and not entry["samples"][-1]:
+                    entry["samples"].pop()
+                self._unsaved |= len(entry.get("samples", ())) != before
+
+    def close(self) -> None:
+        """Fold the journal into the predictions file. If that fails, the journal stays."""
+        try:
+            if self._writable and self._unsaved:
+                self._save()
+            elif self._writable and self.files.manifest.exists():
+                write_manifest(self.files.manifest, self.manifest)
+        finally:
+            self._journal.close()
+
+    def _bind(self) -> None:
+        if self._writable and self._ids_moved and self._contents.replayed:
+            # The journal speaks of the old ids, so it must be gone before the file has the new ones.
+            self._save()
+        for name, entry in self._matched.items():
+            entry["id"] = name
+        self._contents.entries = self._matched
+        self._unsaved |= self._ids_moved
+
+    def _record(self, question: Question, index: int, **change: Any) -> None:
+        record = {"id": question.id, "sample": index, **change}
+        try:
+            if self._writable:
+                if not self._journaling:
+                    self._begin_journal()
+                self._journal.append(record)
+        finally:
+            self._contents.apply(record)  # even on a full disk: the last save may find room
+            self._unsaved = True
+
+    def _begin_journal(self) -> None:
+        """The journal's records must apply to the file as it is on disk."""
+        if self._unsaved or self._needs_backup:
+            self._save()
+        else:
+            write_manifest(self.files.manifest, self.manifest)
+        self._journaling = True
+
+    def _save(self) -> None:
+        path = self.files.predictions
+        for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.tmp"):  # from a process killed while saving
+            leftover.unlink()
+        if self._needs_backup and not self.files.backup.exists():
+            write_atomically(self.files.backup, path.read_bytes())
+        self._needs_backup = False
+        write_manifest(self.files.manifest, self.manifest)
+        positions = {question.id: position for position, question in enumerate(self.paper.questions)}
+        beyond = itertools.count(len(positions))
+        numbered = [
+            (positions[name] if name in positions else next(beyond), entry) for name, entry in self._matched.items()
+        ]
+        write_predictions(path, sorted(numbered, key=lambda pair: pair[0]))
+        self._journal.clear()
+        self._unsaved = False
+
+    def _script(self, question: Question, index: int, sample: Sample) -> Script:
+        excluded = self.sample(question, 0).metrics.get("excluded")
+        if not sample.answers(question):
+            return Script(question, self.model, index, excluded=excluded, spend=sample.spend())
+        mark, critique = sample.mark(question), sample.critique(question)
+        return Script(question, self.model, index, sample.reply, mark, critique, excluded, sample.spend())

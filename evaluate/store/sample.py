@@ -1,0 +1,152 @@
+"""One sample of one question, as the predictions file holds it. Fields that we do not know are kept."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ..llm.records import Reply, Spend
+from ..marking.records import Critique, Mark
+from ..questions.record import Question
+from . import fingerprints, metrics
+from .fingerprints import Fingerprint
+from .script import SOLVER
+
+Fields = dict[str, Any]
+_REPLY_KEYS = ("prediction", "reasoning", "finish_reason", "refusal", "metadata", "model", "fingerprint")
+
+
+@dataclass(frozen=True)
+class PaidCall:
+    role: str
+    model: str
+    fingerprint: Fingerprint | str
+    reply: Reply
+    attempt: int = 0  # a judge whose reply cannot be read is asked again
+
+
+def reply_fields(reply: Reply, model: str, fingerprint: Fingerprint | str) -> Fields:
+    optional = {"reasoning": reply.reasoning, "finish_reason": reply.finish_reason, "refusal": reply.refusal}
+    return {
+        "prediction": reply.text,
+        **{name: value for name, value in optional.items() if value},
+        "metadata": reply.metadata(),
+        "model": model,
+        "fingerprint": fingerprint,
+    }
+
+
+def call_fields(call: PaidCall) -> Fields:
+    return {"role": call.role, "attempt": call.attempt, **reply_fields(call.reply, call.model, call.fingerprint)}
+
+
+def read_call(fields: Fields) -> PaidCall:
+    return PaidCall(
+        fields["role"], fields["model"], fields["fingerprint"], read_reply(fields), fields.get("attempt", 0)
+    )
+
+
+def read_reply(fields: Fields) -> Reply:
+    metadata = fields.get("metadata") or {}
+    usage = dict(metadata.get("usage") or {})
+    tokens = _number(usage.get("completion_tokens"))
+    tokens = _number(metadata.get("tokens")) if tokens is None else tokens
+    usage.pop("completion_tokens", None)
+    return Reply(
+        text=fields["prediction"] or "",
+        reasoning=fields.get("reasoning") or "",
+        finish_reason=fields.get("finish_reason"),
+        usage=usage if tokens is None else {**usage, "completion_tokens": int(tokens)},
+        seconds=_number(metadata.get("total_time")),
+        cost=_number(metadata.get("cost")),
+        refusal=fields.get("refusal"),
+        max_tokens=metadata.get("max_tokens"),
+    )
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return None if value is None else float(value)
+    except (TypeError, ValueError):
+        return None
+
+
+def _identity(call: Fields) -> tuple[Any, ...]:
+    return call.get("role"), call.get("model"), call.get("fingerprint"), call.get("attempt", 0)
+
+
+class Sample:
+    def __init__(self, fields: Fields) -> None:
+        self.fields = fields
+
+    @property
+    def reply(self) -> Reply | None:
+        return read_reply(self.fields) if "prediction" in self.fields else None
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return self.fields.get("fingerprint") or {}
+
+    @property
+    def metrics(self) -> Fields:
+        return self.fields.get("metrics") or {}
+
+    def calls(self, role: str) -> Iterator[PaidCall]:
+        """The kept calls of one role. The solver's are its replaced replies."""
+        return (read_call(call) for call in self.fields.get("calls", ()) if call["role"] == role)
+
+    def answers(self, question: Question) -> bool:
+        """Whether there is a reply, given to this wording of the question."""
+        if "prediction" not in self.fields:
+            return False
+        return "origin" in self.fingerprint or self.fingerprint.get("question") == fingerprints.of_text(question)
+
+    def mark(self, question: Question) -> Mark | None:
+        return metrics.read_mark(self.metrics, question, self.fields["prediction"] or "")
+
+    def critique(self, question: Question) -> Critique | None:
+        return metrics.read_critique(self.metrics, question, self.fields["prediction"] or "")
+
+    def paid(self) -> Iterator[Fields]:
+        if "prediction" in self.fields:
+            yield self._reply_as_call()
+        yield from self.fields.get("calls", ())
+
+    def spend(self) -> dict[str, Spend]:
+        totals: defaultdict[str, Spend] = defaultdict(Spend)
+        for call in self.paid():
+            totals[call["role"]] += Spend.of(read_reply(call))
+        return dict(totals)
+
+    def set_reply(self, reply: Fields) -> None:
+        """The reply that it replaces joins the kept calls, and that reply's marks go."""
+        if all(self.fields.get(key) == reply.get(key) for key in ("prediction", "reasoning", "fingerprint")):
+            return
+        if "prediction" in self.fields:
+            self.fields.setdefault("calls", []).append(self._reply_as_call())
+        for key in _REPLY_KEYS:
+            self.fields.pop(key, None)
+        self.fields.update(reply)
+        self.set_metrics(metrics.without(self.metrics, metrics.is_mark_key, metrics.is_critique_key))
+        if "calls" in self.fields:
+            self.fields["calls"] = [call for call in self.fields["calls"] if not self._is_reply(call)]
+
+    def add_call(self, call: Fields) -> bool:
+        """False if it is there already."""
+        if self._is_reply(call) or any(_identity(kept) == _identity(call) for kept in self.fields.get("calls", ())):
+            return False
+        self.fields.setdefault("calls", []).append(call)
+        return True
+
+    def set_metrics(self, values: Fields) -> None:
+        self.fields.pop("metrics", None)
+        if values:
+            self.fields["metrics"] = values
+
+    def _reply_as_call(self) -> Fields:
+        own = {key: self.fields[key] for key in _REPLY_KEYS if key in self.fields}
+        return {"role": SOLVER, "attempt": 0, "model": "", "fingerprint": {}, **own}
+
+    def _is_reply(self, call: Fields) -> bool:
+        same = all(call.get(key) == self.fields.get(key) for key in ("prediction", "fingerprint"))
+        return call["role"] == SOLVER and same

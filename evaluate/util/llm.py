@@ -1,0 +1,58 @@
+"""`call_llm` and its async twin: the request that every stage makes, for use in your own code."""
+
+import asyncio
+import functools
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..config import load_settings
+from ..engine.jobs import DEFAULT_MAX_TOKENS
+from ..llm.client import Request, complete
+from ..llm.faults import CallError
+from ..llm.routes import find_route
+
+__all__ = ["CallError", "acall_llm", "call_llm"]
+
+
+async def acall_llm(
+    messages: Sequence[Mapping[str, Any]],
+    model: str,
+    max_tokens: int = DEFAULT_MAX_TOKENS,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    **kwargs: Any,
+) -> tuple[str, dict[str, Any]]:
+    """Ask once, and return the reply's text and metadata. A failure raises `CallError`.
+
+    Further keywords go to LiteLLM, such as `temperature`, `timeout`, `stream` or `num_retries`.
+    """
+    settings = replace(load_settings(), base_url=base_url)
+    route = find_route(model, settings, api_key=api_key)
+    limit = min(max_tokens, route.output_limit or max_tokens)
+    timeout, stream = kwargs.pop("timeout", None) or settings.timeout, bool(kwargs.pop("stream", False))
+    reply = await complete(Request(route, messages, limit, timeout, kwargs, stream))
+    details = {"finish_reason": reply.finish_reason, "reasoning": reply.reasoning, "refusal": reply.refusal}
+    return reply.text, replace(reply, max_tokens=limit).metadata() | details
+
+
+def call_llm(
+    messages: Sequence[Mapping[str, Any]],
+    model: str,
+    max_tokens: int = DEFAULT_MAX_TOKENS,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    **kwargs: Any,
+) -> tuple[str, dict[str, Any]]:
+    """`acall_llm` for code that is not async. It is safe in threads and in notebooks."""
+    call = acall_llm(messages, model, max_tokens, base_url, api_key, **kwargs)
+    return asyncio.run_coroutine_threadsafe(call, _background_loop()).result()
+
+
+@functools.cache
+def _background_loop() -> asyncio.AbstractEventLoop:
+    """One loop for all calls, because LiteLLM's connections belong to the loop that opened them."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
