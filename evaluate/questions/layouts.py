@@ -1,0 +1,200 @@
+"""Finds one split of a dataset, however its folder is laid out, and streams its records through `datasets`.
+
+A local folder is always given to `datasets` as the dataset itself. `load_dataset("parquet", data_files=...)` would
+report the load to Hugging Face's download counter, and so touch the network.
+"""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files.documents import read_rows
+from ..terminal import some
+from .names import COLUMNS
+
+MAX_FOLDER_FILES = 200_000
+
+_BATCH_ROWS = 16
+_TYPED_BY_PEOPLE = (".json", ".jsonl", ".csv", ".tsv", ".xlsx")  # `datasets` would read 007 as 7, and NA as null
+_DATA_SUFFIXES = (".parquet", ".arrow", *_TYPED_BY_PEOPLE)
+_NOT_DATA = ("dataset_dict.json", "dataset_info.json", "dataset_infos.json", "state.json", "typeset.json")
+_SHARD = re.compile(r"-\d{4,5}(-of-\d{4,5}.*)?$")
+
+Records = Iterator[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Request:
+    dataset: str
+    split: str
+    config: str | None = None
+    data_files: str | None = None
+
+
+def files_under(root: Path) -> list[Path]:
+    """Every file of a local dataset but the hidden ones, in order."""
+    if not root.is_dir():
+        return [root]
+    files: list[Path] = []
+    seen = set()
+    for folder, children, names in os.walk(root, followlinks=True):
+        real = os.path.realpath(folder)
+        children[:] = [] if real in seen else [name for name in children if not name.startswith((".", "__"))]
+        files += [] if real in seen else [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
+        seen.add(real)
+        if len(files) + len(seen) > MAX_FOLDER_FILES:
+            raise InputError(f"{root} has over {MAX_FOLDER_FILES:,} files. Give --dataset the dataset's own folder.")
+    return sorted(filter(Path.is_file, files), key=str)
+
+
+def local_records(root: Path, request: Request) -> Records:
+    if root.is_file():
+        if re.fullmatch(r"[a-z]{2}_\d+", name := _SHARD.sub("", root.stem)) and name != request.split:
+            raise _unknown_split(request, [name])
+        return _file_records(root.parent, [root], request.split)
+    files = [file for file in files_under(root) if file.suffix.lower() in _DATA_SUFFIXES and file.name not in _NOT_DATA]
+    if request.data_files:
+        if chosen := [file for file in files if file.match(f"{glob.escape(str(root))}/{request.data_files}")]:
+            return _file_records(root, chosen, request.split)
+        raise InputError(f"{root} has no {request.data_files}. Give --dataset the folder that holds it.")
+    saved = root / (request.config or "") / request.split
+    if (saved / "state.json").is_file() or (root / "state.json").is_file():
+        return _saved_records(saved if saved.is_dir() else root, request)
+    named = _by_split_name(root, files, request)
+    if request.split in named and not _declares_configs(root):
+        return _file_records(root, named[request.split], request.split)
+    try:
+        builder, split = _find_builder(str(root), request, None)
+    except (ValueError, FileNotFoundError) as error:
+        if request.split in named:
+            return _file_records(root, named[request.split], request.split)
+        if _declares_configs(root) and isinstance(error, InputError):
+            raise
+        if not named:
+            raise InputError(f"{root} has no data for {_wanted(request)} ({error}). Check --dataset.") from None
+        raise _unknown_split(request, _split_names(root, named)) from None
+    declared = [Path(file) for file in builder.config.data_files[split]]
+    if all(file.suffix.lower() in _TYPED_BY_PEOPLE for file in declared):
+        return _file_records(root, declared, split)
+    return _stream(builder, split)
+
+
+def hub_records(name: str, revision: str, request: Request) -> Records:
+    import datasets
+
+    builder, split = _find_builder(name, request, revision)
+    if builder.name != "parquet":  # its pictures may be files of their own, which only this downloads
+        builder.download_and_prepare()
+        return _undecoded(builder.as_dataset(split))
+    # Downloaded whole, which can resume, rather than streamed in thousands of requests; and only this split.
+    builder.config.data_files[split] = datasets.DownloadManager().download(list(builder.config.data_files[split]))
+    return _stream(builder, split)
+
+
+def _find_builder(dataset: str, request: Request, revision: str | None) -> tuple[Any, str]:
+    """The builder that has the split, and its name there. A config named like the split serves too."""
+    import datasets
+
+    if request.data_files:
+        files = {"train": request.data_files}
+        return datasets.load_dataset_builder(dataset, data_files=files, revision=revision), "train"
+    configs = [request.config] if request.config else datasets.get_dataset_config_names(dataset, revision=revision)
+    if request.split in configs:
+        configs = [request.split]
+    found, offered = [], []
+    for config in configs:
+        builder = datasets.load_dataset_builder(dataset, config, revision=revision)
+        splits = list(map(str, builder.config.data_files or ()))
+        if request.split in splits or (config == request.split and len(splits) == 1):
+            found.append((builder, request.split if request.split in splits else splits[0]))
+        offered += [config] if len(configs) > 1 and splits in (["train"], ["test"]) else splits
+    if not found:
+        raise _unknown_split(request, offered)
+    if len(found) > 1 and found[0][0].config.name != found[0][0].DEFAULT_CONFIG_NAME:
+        names = some([builder.config.name for builder, _ in found])
+        raise InputError(f"{request.dataset} has {request.split} in several configs: {names}. Name one's folder.")
+    return found[0]
+
+
+def _declares_configs(root: Path) -> bool:
+    cards = (root / "README.md", root / ".huggingface.yaml")
+    return any(card.is_file() and re.search(rb"(?m)^configs:", card.read_bytes()) for card in cards)
+
+
+def _by_split_name(root: Path, files: Sequence[Path], request: Request) -> dict[str, list[Path]]:
+    """Data files under each name that could be their split's: the file's own, less its shard, or a folder's."""
+    named: dict[str, list[Path]] = {}
+    for file in files:
+        names = [*file.relative_to(root).parts[:-1], _SHARD.sub("", file.stem)]
+        if request.config is None or request.config in (*names, root.name):
+            for name in {*names, *([root.name] if len(names) == 1 and root.name == request.split else [])}:
+                named.setdefault(name, []).append(file)
+    return named
+
+
+def _split_names(root: Path, named: dict[str, list[Path]]) -> list[str]:
+    return [name for name in named if name != "data" and not name.isdigit()] or [root.name]
+
+
+def _file_records(root: Path, files: Sequence[Path], split: str) -> Records:
+    """Of one split saved in several formats, the first in `_DATA_SUFFIXES` is read."""
+    suffixes = {file.suffix.lower() for file in files}
+    suffix = next((suffix for suffix in _DATA_SUFFIXES if suffix in suffixes), files[0].suffix.lower())
+    files = [file for file in files if file.suffix.lower() == suffix]
+    if len(folders := sorted({str(file.parent) for file in files})) > 1:
+        raise InputError(f"{split} has files in several folders: {some(folders)}. Give --dataset one of them.")
+    if suffix in _TYPED_BY_PEOPLE:
+        return (row.fields for file in files for row in read_rows(file, columns=COLUMNS))
+    import datasets
+
+    patterns = {"train": [glob.escape(str(file)) for file in files]}
+    return _stream(datasets.load_dataset_builder(str(root), data_files=patterns), "train")
+
+
+def _saved_records(folder: Path, request: Request) -> Records:
+    import datasets
+
+    dataset = datasets.load_from_disk(str(folder), keep_in_memory=False)
+    name = str(dataset.split)
+    if folder.name != request.split and name not in (request.split, "None", "train"):
+        raise _unknown_split(request, [name])
+    return _undecoded(dataset)
+
+
+def _stream(builder: Any, split: str) -> Records:
+    from datasets.data_files import DataFilesDict
+
+    # Alone, so that its columns are not taken from the first file of another split.
+    builder.config.data_files = DataFilesDict({split: builder.config.data_files[split]})
+    if builder.name == "parquet":
+        from pyarrow.dataset import ParquetFragmentScanOptions
+
+        # By default a whole row group is read at once, which may be the whole split.
+        builder.config.batch_size = _BATCH_ROWS
+        builder.config.fragment_scan_options = ParquetFragmentScanOptions(use_buffered_stream=True, pre_buffer=False)
+    return _undecoded(builder.as_streaming_dataset(split))
+
+
+def _undecoded(dataset: Any) -> Records:
+    """In Arrow's format, a picture stays the bytes that it was stored as, and a class label its number."""
+    features = dataset.features or {}
+    labels = {name: feature.names for name, feature in features.items() if hasattr(feature, "int2str")}
+    for batch in dataset.with_format("arrow").iter(batch_size=_BATCH_ROWS):
+        for record in batch.to_pylist():
+            for name, names in labels.items():
+                record[name] = names[record[name]] if record[name] in range(len(names)) else None
+            yield record
+
+
+def _wanted(request: Request) -> str:
+    return f'the split "{request.split}"' + (f" of {request.config}" if request.config else "")
+
+
+def _unknown_split(request: Request, splits: Sequence[str]) -> InputError:
+    names = some(sorted(set(splits)), limit=40)
+    return InputError(f"{request.dataset} does not have {_wanted(request)}. Give --split one of these: {names}.")
