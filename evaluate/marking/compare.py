@@ -1,14 +1,122 @@
-"""Compares one answer with one key."""
+"""Compares one answer with one key, by the first rule that knows their kind."""
 
-from .sight import compare_at_sight
-from .verdict import Context, Verdict
+import re
+from itertools import accumulate
+
+from .markup import plain, squeeze
+from .numbers import read_number
+from .sight import compare_at_sight, compare_plainly
+from .values.chemistry import compare_chemistry
+from .values.expressions import compare_expressions
+from .values.groups import compare_lists, compare_ratios, compare_sets, compare_tuples
+from .values.regions import compare_regions
+from .values.relations import compare_conditioned, compare_equalities, compare_orderings
+from .values.units import compare_quantities
+from .values.words import compare_genotypes, compare_selections, compare_words
+from .verdict import Context, Unreadable, Verdict, never_wrong
 
 __all__ = ["Verdict", "compare", "compare_in_context"]
 
+_WHOLE_TEXT_RULES = (compare_words, compare_selections, compare_genotypes, compare_chemistry)
+_RULES_WITH_MEMBERS = (
+    compare_regions,
+    compare_conditioned,
+    compare_lists,
+    compare_sets,
+    compare_orderings,
+    compare_equalities,
+    compare_tuples,
+    compare_ratios,
+)
+_ONE_EXAMPLE = re.compile(
+    r"[ ,;(]*(?:答案不[唯惟]一|(?:the )?answers? (?:is not unique|may vary)|not unique)[^()]*\)?", re.I
+)
+# "The greatest speed is" before a key's value, unless it says more than what the value is.
+_LEAD_IN = re.compile(r"(?=.{0,20}[\u4e00-\u9fff]{2})[^,;=<>≤≥为是]{2,60}[为是]:?|The [A-Za-z ]{2,60}? is ")
+_SAYS_MORE = re.compile(r"[不无至约且并向或和]|存在|分别|\b(?:not|and|or|when|if|no)\b")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_DEEPEST = 20
+
 
 def compare(key: str, answer: str, *, subject: str = "math", relative_tolerance: float | None = None) -> Verdict:
+    """Whether `answer` is the key's value, both in LaTeX or plain text. `Verdict.right` is None if no rule can tell.
+
+    With `relative_tolerance`, marking is a competition's: a decimal within it is right and one outside it is wrong,
+    significant figures do not count, and (1, 3) is the range 1 < x < 3.
+    """
     return compare_in_context(key, answer, Context(subject.lower(), relative_tolerance))
 
 
 def compare_in_context(key: str, answer: str, context: Context) -> Verdict:
-    return compare_at_sight(key, answer, context) or Verdict(None, "no rule can compare these")
+    if verdict := compare_at_sight(key, answer, context):
+        return verdict
+    key, answer = plain(key), plain(answer)
+    if max(map(_depth, (key, answer))) > _DEEPEST:
+        return Verdict(None, "nested too deeply for a rule")
+    example = _ONE_EXAMPLE.sub("", key)
+    spellings = [_without_lead_in(plain(spelling)) for spelling in re.split("# ?#", example)[:4]]
+    verdicts = [_compare(*_without_commas(spelling, answer, context), context) for spelling in spellings]
+    verdict = max(verdicts, key=lambda one: (False, None, True).index(one.right))
+    if verdict.right is False and re.search(r"\d,\d", key + " " + answer) and _is_ambiguous_comma(key, answer):
+        return Verdict(None, "the comma may separate thousands, decimals or values")
+    return verdict if example == key else never_wrong(verdict, "the key is only one of the right answers")
+
+
+def _compare(key: str, answer: str, context: Context) -> Verdict:
+    if verdict := compare_plainly(key, answer, context):
+        return verdict
+    try:
+        if not key or not answer:
+            raise Unreadable("a value is missing")
+        for rule in _WHOLE_TEXT_RULES:
+            if verdict := rule(key, answer, context):
+                return verdict
+        for rule_with_members in _RULES_WITH_MEMBERS:
+            if verdict := rule_with_members(key, answer, context, _compare):
+                return verdict
+        if verdict := compare_quantities(key, answer, context):
+            return verdict
+        if _may_not_be_algebra(key, answer, context):
+            return Verdict(None, "other words or letters than the key's")
+        return compare_expressions(key, answer, context)
+    except Unreadable as why:
+        return Verdict(None, f"no rule applies: {why}")
+
+
+def _may_not_be_algebra(key: str, answer: str, context: Context) -> bool:
+    """RNA is not the product of R, N and A, nor is the current ab the current ba."""
+    if all(re.fullmatch(r"(?:[A-Za-z' ]|_\{\w+\})+", text) for text in (key, answer)):
+        return True
+    letters = set(re.findall("[A-Za-z]", re.sub(r"\\[a-z]+|(?<=\d)[eE](?=[+-]?\d)", "", key + " " + answer)))
+    if context.subject in ("math", "physics") or not letters or (len(letters) == 1 and min(letters).islower()):
+        return False
+    return not all(re.search(r"/|\\frac|\\sqrt", text) for text in (key, answer))
+
+
+def _depth(text: str) -> int:
+    return max(accumulate((character in "([{⟨") - (character in ")]}⟩") for character in text), default=0)
+
+
+def _without_lead_in(key: str) -> str:
+    lead_in = _LEAD_IN.match(key)
+    value = key[lead_in.end() :].strip() if lead_in and not _SAYS_MORE.search(lead_in[0]) else ""
+    return value if value and not re.search("[\u4e00-\u9fff,;]", re.sub(r"[(\[].*[)\]]", "", value)) else key
+
+
+def _without_commas(key: str, answer: str, context: Context) -> tuple[str, str]:
+    """A comma is part of a number only where the other side shows that one number is meant."""
+
+    def joined(text: str, other: str, decimal_comma: bool) -> str:
+        if re.search(r"[,;、或和±]|\b(?:or|and)\b", other) or re.search(r"[(\[]|\\\{", text):
+            return text
+        text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+        return text.replace(",", ".") if decimal_comma and _DECIMAL_COMMA.fullmatch(text) else text
+
+    is_competition = context.tolerance is not None
+    return joined(key, answer, is_competition), joined(answer, key, is_competition)
+
+
+def _is_ambiguous_comma(key: str, answer: str) -> bool:
+    numbers = [read_number(squeeze(text).replace(",", ".")) for text in (key, answer)]
+    return numbers[0] is not None and numbers[1] is not None and numbers[0].value == numbers[1].value

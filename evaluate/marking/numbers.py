@@ -59,15 +59,13 @@ def compare_numbers(key: Number, answer: Number, context: Context, measured: boo
 
 def compare_unequal(key: Number, answer: Number, context: Context, measured: bool = False) -> Verdict:
     gap = abs(key.value - answer.value)
-    if context.tolerance is not None:
-        inexact = any(number.is_decimal and _is_rounded(number) for number in (key, answer))
-        if inexact and gap <= abs(key.value) * Fraction(context.tolerance):
-            return Verdict(True, "the same number, within the tolerance")
-        return DIFFERENT
-    if _may_be_rounding(key, answer, context, measured):
-        return ROUNDED
+    if context.tolerance is None:
+        if _may_be_rounding(key, answer, context, measured):
+            return ROUNDED
+    elif any(map(_is_rounded, (key, answer))) and gap <= abs(key.value) * Fraction(context.tolerance):
+        return Verdict(True, "the same number, within the tolerance")
     for scaled, bare in ((key, answer), (answer, key)):
-        if scaled.face is not None and bare.face is None and abs(scaled.face - bare.value) <= abs(bare.value) / 100:
+        if scaled.face is not None and bare.face is None and abs(scaled.face - bare.value) <= abs(bare.value) / 1000:
             return Verdict(None, "the same digits, but only one has a percent sign, a degree sign or a power of ten")
     if context.subject not in ("math", "chemistry", "biology") and key.value == -answer.value:
         return Verdict(None, "the opposite sign, which may be a choice of direction")
@@ -76,7 +74,7 @@ def compare_unequal(key: Number, answer: Number, context: Context, measured: boo
 
 def _is_rounded(number: Number) -> bool:
     """100001.0 is a whole number; 6.02e23 is not known to the unit."""
-    return number.value.denominator > 1 or number.face is not None or number.step is None
+    return number.is_decimal and (number.value.denominator > 1 or number.face is not None or number.step is None)
 
 
 def _may_be_rounding(key: Number, answer: Number, context: Context, measured: bool) -> bool:

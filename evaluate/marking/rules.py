@@ -57,7 +57,10 @@ def refer(question: Question, reply: str, reason: str) -> Referral:
 
 def warm_up() -> None:
     """Loads the slow libraries, so that their start-up does not count against one reply's time."""
+    from .values.units import registry
+
     import_module(".compare", __package__)
+    registry()
 
 
 def _mark(question: Question, reply: str, options: MarkingOptions, compare: _Compare) -> Mark | Referral:

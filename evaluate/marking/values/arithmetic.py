@@ -1,0 +1,207 @@
+"""Evaluates trees: exactly where they are rational, else with mpmath to as many digits as their sizes call for.
+
+Each step is sized before it is taken, so towers and factorials are refused, not attempted.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import Any
+
+import mpmath
+
+from ..verdict import Unreadable
+from .tree import Node
+
+Value = Any  # a Fraction, or one of mpmath's real or complex numbers
+Point = Mapping[str, Fraction]
+
+_LARGEST_EXACT = 50_000  # bits
+_PRECISIONS = (320, 1280, 5120)  # bits
+_NOISE = 40  # the last bits, which rounding may have spoilt
+_MOST_WORK = 30_000  # steps at the lowest precision: a few tenths of a second
+_RATIOS = {"tan": ("sin", "cos"), "cot": ("cos", "sin"), "sec": (None, "cos"), "csc": (None, "sin")}
+
+
+class Undefined(Unreadable):
+    """No value at this point, or none small enough to work with."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    left: Value
+    right: Value
+    equal: bool
+
+    @property
+    def is_real(self) -> bool:
+        return self.left.imag == 0 and self.right.imag == 0
+
+
+class Calculator:
+    """Holds one comparison's allowance of work."""
+
+    def __init__(self) -> None:
+        self.work = 0
+
+    def pair(self, left: Node, right: Node, point: Point) -> Pair:
+        """Both values. Inexact ones are equal if they agree far below the size of any term in them."""
+        for precision in _PRECISIONS:
+            run = _Run(self, _context(precision), point)
+            first, second = run.value(left), run.value(right)
+            equal = run.add(first, -second) == 0
+            if run.is_exact:
+                return Pair(first, second, equal)
+            if 2 * run.spread + 200 <= precision:
+                return Pair(run.inexact(first), run.inexact(second), equal)
+        raise Undefined("it is too large to evaluate")
+
+
+def as_fraction(value: Value) -> Fraction:
+    if isinstance(value, Fraction):
+        return value
+    mantissa, exponent = value.man_exp
+    return int(mantissa) * Fraction(2) ** int(exponent) * (-1 if value < 0 else 1)
+
+
+@lru_cache
+def _context(precision: int) -> Any:
+    context = mpmath.mp.clone()
+    context.prec = precision
+    return context
+
+
+def _bits(value: Fraction) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+class _Run:
+    def __init__(self, calculator: Calculator, context: Any, point: Point) -> None:
+        self.calculator, self.mp, self.point = calculator, context, point
+        self.is_exact = True
+        self.spread = 0  # how many bits the largest or smallest term lies from 1
+
+    def value(self, node: Node) -> Value:
+        if node.kind == "number":
+            self.spread = max(self.spread, _bits(node.value))
+            return node.value
+        if node.kind == "symbol":
+            return self.point[node.name]
+        try:
+            return self.checked(self.operate(node, [self.value(child) for child in node.children]))
+        except ZeroDivisionError:
+            raise Undefined("it divides by zero") from None
+
+    def checked(self, value: Value) -> Value:
+        if isinstance(value, Fraction):
+            size = abs(value.numerator.bit_length() - value.denominator.bit_length())
+            too_large, work = _bits(value) > _LARGEST_EXACT, (_bits(value) // 2000) ** 2
+        else:
+            self.is_exact = False
+            if not self.mp.isfinite(value):
+                raise Undefined("it has no finite value")
+            size = abs(self.mp.mag(value)) if value else 0
+            too_large, work = size > _PRECISIONS[-1], (self.mp.prec // _PRECISIONS[0]) ** 2
+            if value.imag and self.is_noise(value.imag, value):
+                value = value.real
+            value = value if value.imag else value.real
+        if too_large:
+            raise Undefined("it is too large to evaluate")
+        self.spread = max(self.spread, size)
+        self.calculator.work += 1 + work
+        if self.calculator.work > _MOST_WORK:
+            raise Unreadable("it is too costly to evaluate")
+        return value
+
+    def inexact(self, value: Value) -> Value:
+        return self.mp.mpf(value.numerator) / value.denominator if isinstance(value, Fraction) else value
+
+    def is_noise(self, value: Value, beside: Value) -> bool:
+        return abs(value) <= self.mp.ldexp(abs(beside), _NOISE - self.mp.prec)
+
+    def combine(self, operation: Callable[[Value, Value], Value], left: Value, right: Value) -> Value:
+        if isinstance(left, Fraction) and isinstance(right, Fraction):
+            return self.checked(operation(left, right))
+        return self.checked(operation(self.inexact(left), self.inexact(right)))
+
+    def add(self, left: Value, right: Value) -> Value:
+        if isinstance(left, Fraction) and isinstance(right, Fraction):
+            return self.checked(left + right)
+        total = self.inexact(left) + self.inexact(right)
+        return Fraction(0) if self.is_noise(total, self.inexact(left)) else total
+
+    def operate(self, node: Node, values: list[Value]) -> Value:
+        match node.kind:
+            case "constant":
+                return {"π": +self.mp.pi, "e": +self.mp.e, "i": self.mp.mpc(0, 1)}[node.name]
+            case "add":
+                return reduce(self.add, values)
+            case "multiply":
+                return reduce(lambda left, right: self.combine(operator.mul, left, right), values)
+            case "divide":
+                return self.combine(operator.truediv, *values)
+            case "power":
+                return self.power(*values)
+            case "abs":
+                return abs(values[0])
+            case "floor" | "ceil":
+                return Fraction(getattr(math, node.kind)(self.rational(values[0])))
+            case "max" | "min":
+                return (max if node.kind == "max" else min)(values, key=self.rational)
+            case "factorial":
+                return Fraction(math.factorial(self.count(values[0])))
+            case "binomial":
+                top, chosen = self.rational(values[0]), self.count(values[1])
+                if chosen * _bits(top) > _LARGEST_EXACT:
+                    raise Undefined("it is too large to evaluate")
+                falling = math.prod(top.numerator - step * top.denominator for step in range(chosen))
+                return Fraction(falling, top.denominator**chosen * math.factorial(chosen))
+        return self.function(node.kind, self.inexact(values[0]))
+
+    def rational(self, value: Value) -> Fraction:
+        """Within rounding of a whole number is that number, or the floor of log_2 8 could be 2."""
+        if value.imag:
+            raise Undefined("it is not a real number")
+        if isinstance(value, Fraction):
+            return value
+        nearest = self.mp.nint(value)
+        return as_fraction(nearest if self.is_noise(value - nearest, value) else value)
+
+    def count(self, value: Value) -> int:
+        whole = self.rational(value)
+        if whole.denominator > 1 or not 0 <= whole <= 4000:
+            raise Undefined("it is too large to evaluate, or not a whole number")
+        return int(whole)
+
+    def power(self, base: Value, exponent: Value) -> Value:
+        if base == 0:
+            if exponent.real <= 0:
+                raise ZeroDivisionError
+            return Fraction(0)
+        if isinstance(base, Fraction) and isinstance(exponent, Fraction) and exponent.denominator == 1:
+            if abs(base) != 1 and abs(exponent) * (_bits(base) - 1) > _LARGEST_EXACT:
+                raise Undefined("it is too large to evaluate")
+            return base**exponent.numerator if abs(base) != 1 else base ** (exponent.numerator % 2)
+        if isinstance(exponent, Fraction) and exponent.denominator % 2 and not base.imag and base.real < 0:
+            return self.power(-base, exponent) * (-1) ** (exponent.numerator % 2)  # the cube root of -8 is -2
+        base, exponent = self.inexact(base), self.inexact(exponent)
+        if abs(exponent) * (abs(self.mp.mag(base)) + 2) > _LARGEST_EXACT:
+            raise Undefined("it is too large to evaluate")
+        return self.mp.power(base, exponent)
+
+    def function(self, name: str, argument: Value) -> Value:
+        if name in _RATIOS:
+            top, bottom = (self.function(part, argument) if part else Fraction(1) for part in _RATIOS[name])
+            return self.combine(operator.truediv, top, bottom)
+        growth = argument.imag if name in ("sin", "cos") else argument.real
+        if name in ("sin", "cos", "exp", "sinh", "cosh", "tanh") and abs(growth) > _PRECISIONS[-1]:
+            raise Undefined("it is too large to evaluate")
+        value = getattr(self.mp, name.replace("arc", "a"))(argument)
+        return (
+            Fraction(0)
+            if name in ("sin", "cos", "ln") and self.is_noise(value, 1 + (name != "ln") * abs(argument))
+            else value
+        )

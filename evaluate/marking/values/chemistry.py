@@ -1,0 +1,153 @@
+"""Compares chemical formulas and reactions. Equal composition proves nothing: isomers share it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ..markup import squeeze
+from ..verdict import Context, Unreadable, Verdict
+
+_ELEMENT_NAMES = (
+    "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br Kr Rb Sr Y Zr Nb "
+    "Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au "
+    "Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu"
+)
+_ELEMENTS = frozenset(_ELEMENT_NAMES.split())
+_CONDITION = r"((?:[^{}]|\{[^{}]*\})*)"
+_SIGN = r"(=+|→|⇌|\\longequal)"
+_ARROW = re.compile(
+    rf"\\(?:overset|stackrel)\{{{_CONDITION}\}}\{{{_SIGN}\}}"
+    rf"|\\x(rightarrow|longequal|rightleftharpoons)(?:\[([^\]]*)\])?\{{{_CONDITION}\}}"
+    rf"|{_SIGN}(?:\[([^\]]*)\](?![\d^_A-Z+]))?"
+)
+_SPECIES = re.compile(
+    r"(?P<count>\d{1,3}/[1-9]\d?|\d{1,3}(?:\.\d)?)?(?P<formula>[A-Z(\[][A-Za-z0-9()\[\]·]*?|e)"
+    r"(?:\^(?P<charge>\d?[+-]))?(?P<notes>(?:\((?:s|l|g|aq|浓|稀|熔融|胶体)\)|[↑↓])*)"
+)
+_PIECE = re.compile(r"([A-Z][a-z]?|[)\]])(\d{0,3})|[(\[]")
+
+
+@dataclass(frozen=True)
+class _Species:
+    count: Fraction
+    formula: str
+    charge: str
+    notes: str  # its state, and the arrows for a gas or a precipitate
+
+
+@dataclass(frozen=True)
+class _Reaction:
+    sides: tuple[dict[tuple[str, str], _Species], ...]
+    is_reversible: bool
+    conditions: frozenset[str]
+
+
+def compare_chemistry(key: str, answer: str, context: Context) -> Verdict | None:
+    if context.is_math or (context.subject == "physics" and not re.search(r"H_?\{?\d", key)):
+        return None
+    key, answer = squeeze(key), squeeze(answer)
+    try:
+        if _ARROW.search(key):
+            return _compare_reactions(_read_reaction(key), _read_reaction(answer))
+        wanted = _read_species(key)
+        if wanted.charge and _flat(key) == answer:
+            return Verdict(True, "the same formula")  # SO42-, as typed without markup
+        return _compare_species(wanted, _read_species(answer))
+    except Unreadable:
+        return None
+
+
+def _flat(text: str) -> str:
+    return re.sub("[_^{}]", "", text)
+
+
+def _compare_species(wanted: _Species, given: _Species) -> Verdict:
+    if wanted == given:
+        return Verdict(True, "the same formula")
+    first, second = _composition(wanted.formula), _composition(given.formula)
+    if wanted.formula == given.formula and wanted.charge and given.charge and wanted.charge != given.charge:
+        return Verdict(False, "a different charge")
+    if wanted.formula != given.formula and wanted.formula.lower() == given.formula.lower():
+        return Verdict(False, "letter case makes it a different substance")
+    # Another reagent may do as well, and P2O5 stands for P4O10, so only other proportions are plainly wrong.
+    if first.keys() == second.keys() and len({Fraction(first[name], second[name]) for name in first}) > 1:
+        is_mixture = "·" in wanted.formula + given.formula or len(first) > 2 or first.keys() == {"C", "H"}
+        if not is_mixture or re.sub(r"\d", "", wanted.formula) == re.sub(r"\d", "", given.formula):
+            return Verdict(False, "a different formula")
+    return Verdict(None, "another formula, which may or may not be acceptable")
+
+
+def _compare_reactions(wanted: _Reaction, given: _Reaction) -> Verdict:
+    if [side.keys() for side in wanted.sides] != [side.keys() for side in given.sides]:
+        return Verdict(None, "a reaction with other substances, or written another way")
+    pairs = [(one[name], other[name]) for one, other in zip(wanted.sides, given.sides, strict=True) for name in one]
+    multiples = {other.count / one.count for one, other in pairs}
+    if len(multiples) > 1 and _is_balanced(wanted) and not _is_balanced(given):
+        return Verdict(False, "the reaction is not balanced")
+    if multiples != {1}:
+        return Verdict(None, "the reaction has other coefficients")
+    if any(one.notes != other.notes for one, other in pairs):
+        return Verdict(None, "the states, or the arrows for gases and precipitates, differ")
+    if (wanted.is_reversible, wanted.conditions) != (given.is_reversible, given.conditions):
+        return Verdict(None, "the reaction's arrow or conditions differ")
+    return Verdict(True, "the same reaction")
+
+
+def _is_balanced(reaction: _Reaction) -> bool:
+    totals: dict[str, Fraction] = {}
+    for sign, side in zip((1, -1), reaction.sides, strict=True):
+        for species in side.values():
+            charge = int(species.charge[-1] + (species.charge[:-1] or "1")) if species.charge else 0
+            for name, count in (*_composition(species.formula).items(), ("charge", charge)):
+                totals[name] = totals.get(name, Fraction(0)) + sign * species.count * count
+    return not any(totals.values())
+
+
+def _read_reaction(text: str) -> _Reaction:
+    arrows = list(_ARROW.finditer(text))
+    if len(arrows) != 1:
+        raise Unreadable("it is not one reaction")
+    arrow = arrows[0]
+    written = ",".join(filter(None, arrow.group(1, 4, 5, 7))).replace("加热", "Δ")
+    sides = []
+    for side in (text[: arrow.start()], text[arrow.end() :]):
+        # A plus that is followed by another plus, a state or nothing is a charge.
+        members = [_read_species(one) for one in re.split(r"(?<!\^)\+(?![+}]|\([a-z]|$)", side)]
+        sides.append({(one.formula, one.charge): one for one in members})
+        if len(sides[-1]) < len(members):
+            raise Unreadable("a substance comes twice")
+    is_reversible = "⇌" in arrow[0] or "harpoons" in arrow[0]
+    return _Reaction(tuple(sides), is_reversible, frozenset(filter(None, re.split("[,、]", _flat(written)))))
+
+
+def _read_species(text: str) -> _Species:
+    text = re.sub(r"^\\frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
+    text = re.sub(r"\^\{(\d?)\}([+-])", r"^{\1\2}", text)  # Fe^3+
+    text = re.sub(r"(?<=[A-Za-z}])([+-])(?=$|\()", r"^\1", text)  # OH-, but not Fe3+ or NH4+, whose digit is ambiguous
+    found = _SPECIES.fullmatch(re.sub("[_{}]", "", text).replace("^1", "^"))
+    if found is None or not (count := Fraction(found["count"] or 1)):
+        raise Unreadable("it is not a formula")
+    _composition(found["formula"])
+    return _Species(count, found["formula"], found["charge"] or "", found["notes"])
+
+
+def _composition(formula: str) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for member in () if formula == "e" else formula.split("·"):
+        rest = member.lstrip("0123456789")
+        if len(member) > 80 or not rest or _PIECE.sub("", rest):
+            raise Unreadable("it is not a formula")
+        groups: list[Counter[str]] = [Counter()]
+        for piece in _PIECE.finditer(rest):
+            if piece[1] is None:
+                groups.append(Counter())
+                continue
+            if piece[2].startswith("0") or not (piece[1] in _ELEMENTS or (piece[1] in ")]" and len(groups) > 1)):
+                raise Unreadable("it is not a formula")
+            atoms = groups.pop() if piece[1] in ")]" else Counter([piece[1]])
+            groups[-1].update({name: count * int(piece[2] or 1) for name, count in atoms.items()})
+        if len(groups) > 1 or member.startswith("0"):
+            raise Unreadable("it is not a formula")
+        total.update({name: count * int(member.removesuffix(rest) or 1) for name, count in groups[0].items()})
+    return total

@@ -1,0 +1,189 @@
+"""Compares constants by value, and expressions and equations by their values at many points."""
+
+import math
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+
+from ..numbers import DIFFERENT, ROUNDED, Number, compare_numbers, compare_unequal, read_number
+from ..verdict import Context, Unreadable, Verdict
+from .arithmetic import Calculator, Pair, Point, Undefined, as_fraction
+from .latex import read_expression
+from .tree import Node, apply, negative, number
+
+_SCALES = [Fraction(scale) for scale in ("1", "1", "1", "1/2", "1/9", "1/40", "3", "8", "30", "200", "5000", "2")]
+_COUNTS = (5, 8, 7, 6, 11, 12, 9, 10, 31, 150, 1, 2)  # in mathematics, n counts
+_FEWEST_POINTS = 4
+_ARITHMETIC = {"number", "constant", "add", "multiply", "divide", "power"}
+_DEGREE = Fraction(math.pi) / 180
+_E_NOTATION = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)[eE]([+-]?\d{1,3})(?![\d.])")
+
+
+def compare_expressions(key: str, answer: str, context: Context) -> Verdict:
+    if context.is_math and _E_NOTATION.fullmatch(key.lstrip("-")) and "e" not in answer:
+        raise Unreadable("e may be Euler's number or a power of ten")
+    if not context.is_math or "e" not in re.sub(r"\\[a-z]+", "", key):
+        key, answer = (_E_NOTATION.sub(r"\1×10^{\2}", text) for text in (key, answer))
+    wanted, given = _read(key, context), _read(answer, context)
+    if wanted.symbols or given.symbols:
+        return _compare_functions(wanted, given, context, has_decimals="." in key + answer)
+    if key.endswith("°") and answer.endswith("°") and (key + answer).count("°") == 2:
+        return compare_constants(key[:-1], answer[:-1], context, measured=True)
+    verdict = compare_constants(key, answer, context)
+    is_unfinished = (given.kinds - _ARITHMETIC and not wanted.kinds - _ARITHMETIC) or (
+        given.kind == "add" and read_number(key) and not re.fullmatch(r"\d+ ?(?:\\frac.*|\d+/\d+)", answer)
+    )
+    if verdict.right and context.wants_working_out and is_unfinished:
+        return Verdict(None, "an equal value, but not worked out")
+    return verdict
+
+
+def compare_constants(
+    key: str, answer: str, context: Context, measured: bool = False, factor: Fraction = Fraction(1)
+) -> Verdict:
+    """`factor` converts the answer into the key's unit."""
+    wanted, given = read_number(key), read_number(answer)
+    if wanted and given:
+        return compare_numbers(wanted, given.times(factor) if factor != 1 else given, context, measured)
+    pair = Calculator().pair(_constant(key, context), apply("multiply", _constant(answer, context), number(factor)), {})
+    if pair.equal and context.wants_precision and wanted and wanted.is_decimal:
+        return Verdict(None, "the same value, but the question asks for a precision")
+    if pair.equal:
+        return Verdict(True, "the same value")
+    if not pair.is_real:
+        return _close_verdict([pair], context) or DIFFERENT if "." in key + answer else DIFFERENT
+    first, second = _as_number(key, as_fraction(pair.left)), _as_number(answer, as_fraction(pair.right) / factor)
+    if context.tolerance is not None and factor == 1 and key.rstrip(" °") == answer.rstrip(" °"):
+        return Verdict(True, "the same number of degrees")
+    return compare_unequal(first, second.times(factor) if factor != 1 else second, context, measured)
+
+
+def real_value(text: str, context: Context) -> Fraction:
+    """Exact, or to far more digits than tell it from its neighbours."""
+    if plain_number := read_number(text):
+        return plain_number.value
+    pair = Calculator().pair(_constant(text, context), number(0), {})
+    if not pair.is_real:
+        raise Unreadable("it is not a real number")
+    return as_fraction(pair.left)
+
+
+def is_constant(text: str, context: Context) -> bool:
+    try:
+        return read_number(text) is not None or not _read(text, context).symbols
+    except Unreadable:
+        return False
+
+
+def compare_equations(key: list[str], answer: list[str], context: Context) -> Verdict:
+    """Each is a pair of sides. They are the same equation if one is a constant multiple of the other."""
+    wanted, given = (
+        apply("add", _read(left, context), negative(_read(right, context))) for left, right in (key, answer)
+    )
+    symbols = wanted.symbols | given.symbols
+    if not wanted.symbols or not given.symbols or (len(symbols) == 1 and "0" not in (key[1], answer[1])):
+        raise Unreadable("an equation that is not solved")
+    ratio = apply("divide", wanted, given)
+    first = next(_points(symbols, context))
+    at_first = _substitute(ratio, first)
+    if Calculator().pair(at_first, number(0), {}).equal:
+        raise Unreadable("an equation that always holds")
+    pairs = _sample(ratio, at_first, context)[1:]
+    if all(pair.equal for pair in pairs):
+        return Verdict(True, "the same equation")
+    are_curves = symbols == {"x", "y"} and wanted.degree == given.degree and wanted.degree in (1, 2)
+    if context.is_math and are_curves and "." not in "".join(key + answer):
+        return Verdict(False, "the equation of a different line or curve")
+    return Verdict(None, "the equations are not multiples of each other")
+
+
+def _read(text: str, context: Context) -> Node:
+    return read_expression(text, context.is_math)
+
+
+def _constant(text: str, context: Context) -> Node:
+    plain_number = read_number(text)
+    tree = number(plain_number.value) if plain_number else _read(text, context)
+    if tree.symbols:
+        raise Unreadable("it is not a number")
+    return tree
+
+
+def _as_number(text: str, value: Fraction) -> Number:
+    if written := read_number(text.removesuffix("°")):
+        return replace(written.times(_DEGREE), face=written.value) if text.endswith("°") else written
+    return Number(value, is_decimal="." in text, face=value / _DEGREE if "π" in text else None)
+
+
+def _compare_functions(wanted: Node, given: Node, context: Context, has_decimals: bool) -> Verdict:
+    pairs = _sample(wanted, given, context)
+    if all(pair.equal for pair in pairs):
+        if context.is_math and any(
+            _has_holes(one) and other.degree for one, other in ((wanted, given), (given, wanted))
+        ):
+            return Verdict(None, "equal only where both are defined")
+        if not context.is_math and ("abs" in wanted.kinds) != ("abs" in given.kinds):
+            return Verdict(None, "equal only for positive quantities")
+        return Verdict(True, "an equivalent expression")
+    if wanted.symbols != given.symbols:
+        return Verdict(None, "other symbols than the key's, which the question may relate")
+    if any(pair.equal for pair in pairs):
+        return Verdict(None, "equal to the key for some values only")
+    if has_decimals and (close := _close_verdict(pairs, context)):
+        return close
+    if wanted.symbols & ({"k", "C", "the base of log"} if context.is_math else {"k", "n"}):
+        return Verdict(None, "a general solution can be written in several ways")
+    if not context.is_math and any(pair.equal for pair in _sample(wanted, negative(given), context)):
+        return Verdict(None, "the opposite sign, which may be a choice of direction")
+    return Verdict(False, "a different expression")
+
+
+def _has_holes(tree: Node) -> bool:
+    return any(node.kind == "divide" and node.children[1].symbols for node in tree.walk())
+
+
+def _close_verdict(pairs: list[Pair], context: Context) -> Verdict | None:
+    allowed = Fraction(1, 10) if context.tolerance is None else Fraction(context.tolerance)
+    close = [as_fraction(abs(pair.left - pair.right)) <= as_fraction(abs(pair.left)) * allowed for pair in pairs]
+    if context.tolerance is not None and all(close):
+        return Verdict(True, "the same, within the tolerance")
+    return ROUNDED if any(close) else None
+
+
+def _sample(left: Node, right: Node, context: Context) -> list[Pair]:
+    calculator, pairs = Calculator(), []
+    is_complex = any(node.name == "i" for tree in (left, right) for node in tree.walk())
+    for point in _points(left.symbols | right.symbols, context):
+        try:
+            pair = calculator.pair(left, right, point)
+        except Undefined:
+            continue
+        if pair.equal or is_complex or not (pair.left.imag and pair.right.imag):  # else outside both domains
+            pairs.append(pair)
+    if len(pairs) < _FEWEST_POINTS:
+        raise Unreadable("it is too large to evaluate, or seldom defined")
+    return pairs
+
+
+def _points(symbols: frozenset[str], context: Context) -> Iterator[Point]:
+    """Small and large values. Physical quantities are positive; a mathematical variable takes both signs."""
+    for place in range(len(_SCALES) * (2 if context.is_math and symbols != {"n"} else 1)):
+        yield {name: _coordinate(name, order, place, context.is_math) for order, name in enumerate(sorted(symbols))}
+
+
+@lru_cache(maxsize=4096)
+def _coordinate(name: str, order: int, place: int, is_math: bool) -> Fraction:
+    if is_math and name == "n":
+        return Fraction(_COUNTS[place % len(_COUNTS)])
+    size = Fraction(random.Random(f"{name} {place}").randrange(2_000, 20_000), 10_007)
+    is_negative = place >= len(_SCALES) and not (place >> order % 3) & 1 and len(name) < 9
+    return size * _SCALES[(place + order * (place % 2) * 5) % len(_SCALES)] * (-1 if is_negative else 1)
+
+
+def _substitute(tree: Node, point: Point) -> Node:
+    if tree.kind == "symbol":
+        return number(point[tree.name])
+    return replace(tree, children=tuple(_substitute(child, point) for child in tree.children))

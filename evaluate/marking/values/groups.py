@@ -1,0 +1,188 @@
+"""Compares values that have members: lists, alternatives, sets, points, matrices and ratios."""
+
+import re
+from dataclasses import dataclass
+
+from ..markup import is_enclosed, split_outside_brackets
+from ..verdict import Comparer, Context, Unreadable, Verdict, all_of, never_wrong
+from .expressions import is_constant
+from .relations import split_name
+
+_SEPARATOR = re.compile(r"(?:, ?)?(?:(?<![A-Za-z\\])(?:or|and)(?![A-Za-z])|或者?|和)|[,;、]")
+_COMMA, _COLON = re.compile(","), re.compile(":")
+_MATRIX = re.compile(r"[(\[]? ?\\begin\{([pb]?matrix|array)\}(?:\{[lcr]+\})?(.*)\\end\{\1\} ?[)\]]?")
+_MOST_MEMBERS = 40
+
+
+@dataclass(frozen=True)
+class _List:
+    members: list[str]
+    separators: frozenset[str]
+
+    @property
+    def is_alternatives(self) -> bool:
+        return "or" in self.separators and self.separators <= {"or", ",", "、"}
+
+    @property
+    def names(self) -> list[str]:
+        return [split_name(member)[0] for member in self.members]
+
+    @property
+    def unknown(self) -> str:
+        """x, for "x = 1, x = 2", "x = 1 or 2" and "x_1 = 1, x_2 = 2"."""
+        letters = {re.sub(r"_\{\d\}$", "", name) for name in self.names if name}
+        return letters.pop() if len(letters) == 1 else ""
+
+
+def compare_lists(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
+    wanted, given = _read_list(key), _read_list(answer)
+    if len(wanted.members) == 1 == len(given.members):
+        return None
+    if wanted.is_alternatives and (members := _set_members(answer)):
+        given = _List(members, frozenset({"or"}))
+    if len(wanted.members) == 1:
+        return _compare_with_one(key, given, context, compare)
+    if given.is_alternatives and not wanted.is_alternatives and not (context.is_math and wanted.separators == {","}):
+        return Verdict(None, "alternatives, where the key has several values")
+    if wanted.is_alternatives or given.is_alternatives or (wanted.unknown and len(set(wanted.names)) == 1):
+        return _compare_alternatives(wanted, given, context, compare)
+    if len(wanted.members) != len(given.members):
+        return Verdict(None, "more or fewer values than the key has")
+    members = given.members
+    if all(wanted.names) and len(set(wanted.names)) == len(members) and sorted(wanted.names) == sorted(given.names):
+        members = [members[given.names.index(name)] for name in wanted.names]
+    elif not any(wanted.names) and given.names != sorted(given.names):
+        return Verdict(None, "it is not clear which value is which")
+    verdict = all_of((compare(*pair, context) for pair in zip(wanted.members, members, strict=True)), "list of values")
+    if verdict.right is False and _match(wanted.members, members, context, compare) is not False:
+        return Verdict(None, "the key's values, perhaps in another order")
+    return verdict
+
+
+def compare_sets(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
+    wanted, given = _set_members(key), _set_members(answer)
+    if wanted is None or given is None:
+        return None
+    same = _match(wanted, given, context, compare)
+    return Verdict(same, {True: "the same set", False: "a different set", None: "sets that no rule can match"}[same])
+
+
+def compare_tuples(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
+    """Points, vectors and matrices."""
+    if key[:1] == "(":
+        answer = re.sub(r"^[A-Z](?:_\{\d\})? ?(?=\()", "", answer)  # P(1, 2)
+    elif answer[:1] == "(":
+        key = re.sub(r"^[A-Z](?:_\{\d\})? ?(?=\()", "", key)
+    wanted, given = _read_rows(key), _read_rows(answer)
+    if wanted is None or given is None:
+        return None
+    shapes = [[len(row) for row in rows] for rows in (wanted, given)]
+    are_matrices = ["\\begin" in text for text in (key, answer)]
+    first, second = ([cell for row in rows for cell in row] for rows in (wanted, given))
+    is_column = any(set(shape) == {1} for shape in shapes) and not all(are_matrices) and len(first) == len(second)
+    if (shapes[0] != shapes[1] and not is_column) or (not any(are_matrices) and key[0] != answer[0]):
+        return Verdict(None, "another shape or other brackets than the key's")
+    return all_of((compare(*pair, context) for pair in zip(first, second, strict=True)), "tuple")
+
+
+def compare_ratios(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
+    wanted, given = split_outside_brackets(key, _COLON)[0], split_outside_brackets(answer, _COLON)[0]
+    if len(wanted) == 2 and len(given) == 1 and context.subject in ("math", "physics") and re.search("/|frac", answer):
+        return never_wrong(compare(rf"\frac{{{wanted[0]}}}{{{wanted[1]}}}", answer, context), "a fraction for a ratio")
+    if not 1 < len(wanted) == len(given) <= _MOST_MEMBERS:
+        return None
+    if all(compare(*pair, context).right for pair in zip(wanted, given, strict=True)):
+        return Verdict(True, "the same ratio")
+    is_a_time = any(re.fullmatch(r"\d\d?:[0-5]\d", text) for text in (key, answer))
+    if is_a_time or not all(is_constant(term, context) for term in wanted + given):
+        return Verdict(None, "not a ratio of numbers")
+    shares = (
+        compare(rf"\frac{{{one}}}{{{wanted[0]}}}", rf"\frac{{{other}}}{{{given[0]}}}", context)
+        for one, other in zip(wanted[1:], given[1:], strict=True)
+    )
+    return all_of(shares, "ratio")
+
+
+def _compare_with_one(key: str, given: _List, context: Context, compare: Comparer) -> Verdict:
+    verdicts = {compare(key, member, context).right for member in given.members}
+    if verdicts == {True} and given.is_alternatives:
+        return Verdict(True, "the key, written in several ways")
+    # Several intervals or words may add up to the key; several numbers cannot.
+    is_a_number = not re.search(r"[<>≤≥≠∞∪∈,{]|[A-Za-z]{2}|[①-⑳]|\)\(", re.sub(r"\\[a-z]+|[{](?=[\d\\ -])", "", key))
+    if is_a_number and verdicts == {False}:
+        return Verdict(False, "none of its values is the key")
+    if is_a_number and False in verdicts and given.is_alternatives:
+        return Verdict(False, "it offers a wrong value as an alternative")
+    return Verdict(None, "several values, where the key has one")
+
+
+def _compare_alternatives(wanted: _List, given: _List, context: Context, compare: Comparer) -> Verdict:
+    if len({*wanted.names, *given.names} - {""}) > 1:
+        if (
+            any(any(side.names) and not side.unknown for side in (wanted, given))
+            or "" != wanted.unknown != given.unknown != ""
+        ):
+            return Verdict(None, "alternatives with several unknowns")
+        wanted, given = (
+            _List([split_name(one)[1] for one in side.members], side.separators) for side in (wanted, given)
+        )
+    if not given.is_alternatives and any(re.search("[<>≤≥≠]", member) for member in given.members):
+        return Verdict(None, "conditions joined in another way than the key's")
+    same = _match(wanted.members, given.members, context, compare)
+    if same:
+        return Verdict(True, "the same values")
+    # In the sciences, "A or B" in a key often means that either will do.
+    if same is False and (context.is_math or _match(wanted.members, given.members, context, compare, True) is False):
+        return Verdict(False, "a value is missing or wrong")
+    return Verdict(None, "not all of the key's alternatives")
+
+
+def _match(
+    wanted: list[str], given: list[str], context: Context, compare: Comparer, some_will_do: bool = False
+) -> bool | None:
+    """Whether the two hold the same members, in any order."""
+    table = [[compare(one, other, context).right for other in given] for one in wanted]
+    columns = [[row[place] for row in table] for place in range(len(given))]
+    lines = columns if some_will_do else table + columns
+    if all(True in line for line in lines):
+        return True
+    return False if any(all(cell is False for cell in line) for line in lines) else None
+
+
+def _read_list(text: str) -> _List:
+    members, written = split_outside_brackets(text, _SEPARATOR)
+    separators = {"or" if re.search("or|或", one) else "and" if re.search("and|和", one) else one for one in written}
+    if not all(members) or len(members) > _MOST_MEMBERS:
+        raise Unreadable("it is not a list")
+    if any(member.count("±") == 1 and not is_enclosed(member.replace("\\{", "{")) for member in members) or (
+        len(members) == 1 and text.count("±") == 1 and text.startswith("(")
+    ):
+        members, separators = _both_signs(members), separators | {"or"}
+    return _List(members, frozenset(separators))
+
+
+def _both_signs(members: list[str]) -> list[str]:
+    expanded = []
+    for member in members:
+        expanded += [member.replace("±", sign) for sign in "+-"] if member.count("±") == 1 else [member]
+    return expanded
+
+
+def _set_members(text: str) -> list[str] | None:
+    if text == "∅":
+        return []
+    inside = re.fullmatch(r"\\?\{(.*?)\\?\}", text)
+    if not inside or not is_enclosed(text.removeprefix("\\")) or re.search(r"[|:]|\.\.\.|dots", inside[1]):
+        return None
+    members = _both_signs(split_outside_brackets(inside[1], _COMMA)[0]) if inside[1].strip() else []
+    is_a_group = not text.startswith("\\") and len(members) < 2  # TeX's braces, which are not seen
+    return None if is_a_group or len(members) > _MOST_MEMBERS else members
+
+
+def _read_rows(text: str) -> list[list[str]] | None:
+    if (matrix := _MATRIX.fullmatch(text)) and "\\begin" not in matrix[2]:
+        return [[cell.strip() for cell in row.split("&")] for row in matrix[2].split("\\\\") if row.strip()]
+    if text[:1] + text[-1:] in ("()", "[]", "⟨⟩") and is_enclosed(text):
+        cells = split_outside_brackets(text[1:-1], _COMMA)[0]
+        return [cells] if len(cells) > 1 else None
+    return None

@@ -1,0 +1,97 @@
+"""Compares named values ("v = 2"), equations, orderings ("a < b < c") and values with a side condition."""
+
+import re
+from dataclasses import replace
+
+from ..markup import split_outside_brackets, squeeze
+from ..numbers import ROUNDED
+from ..verdict import Comparer, Context, Unreadable, Verdict, all_of
+from .expressions import compare_equations
+
+_LETTER = r"[A-Za-zα-ορ-ωΦΩ]'*(?:_\{(?:[^{}]|\{[^{}]*\})*\})?'*"
+_POINTS = r"(?:[A-Z](?:_\{\d\})?'?){1,3}"
+_NAME = re.compile(
+    rf"Δ?{_LETTER}(?:\([^()=,]*\))?(?:_\{{\\?m(?:ax|in)\}})?|∠{_POINTS}|[A-Z]{{2}}|pH|Ksp"
+    rf"|\|?\\vec\{{\w{{1,2}}\}}\|?|\|(?:{_POINTS}|[a-z])\||\((?:[a-z],)+[a-z]\)"
+)
+_EQUALS, _ORDER = re.compile("[=≈]"), re.compile("[<>≤≥]")
+_CONDITION = re.compile(r"(.*[^ ,]) ?(?:,? ?\(([^()]*[<>≤≥≠∈][^()]*)\)|, ?([^(),]*[<>≤≥≠∈][^(),]*))")
+_FLIPPED = str.maketrans("<>≤≥", "><≥≤")
+
+
+def split_name(text: str) -> tuple[str, str]:
+    """("v", "2") for "v = 2". The name is empty if there is none."""
+    sides = split_outside_brackets(text, _EQUALS)[0]
+    if len(sides) > 1 and _NAME.fullmatch(name := squeeze(sides[0])):
+        value = text[len(sides[0]) :].strip()[1:].strip()
+        if not re.search(rf"(?<![\\A-Za-z_{{]){re.escape(name)}(?![A-Za-z_'])", value) or re.search(
+            r"\d ?[A-Z]$", value
+        ):
+            return name, value
+    return "", text
+
+
+def compare_conditioned(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
+    """As in "y = x + 1 (x ≠ 1)"."""
+    wanted, given = _CONDITION.fullmatch(key), _CONDITION.fullmatch(answer)
+    if not wanted and not given:
+        return None
+    if wanted and given:
+        pairs = ((wanted[1], given[1]), (wanted[2] or wanted[3], given[2] or given[3]))
+        if all(compare(one.strip(), other.strip(), context).right for one, other in pairs):
+            return Verdict(True, "the same value and condition")
+    return Verdict(None, "a side condition is missing or added, or something differs beside it")
+
+
+def compare_orderings(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
+    (wanted, signs), (given, others) = _ascending(key), _ascending(answer)
+    if not signs and not others:
+        return None
+    if signs == others and all(compare(*pair, context).right for pair in zip(wanted, given, strict=True)):
+        return Verdict(True, "the same inequality")
+    same_members = sorted(map(squeeze, wanted)) == sorted(map(squeeze, given))
+    if signs == others and set(signs) == {"<"} and same_members and not re.search("[=,;或且]| or | and ", key):
+        return Verdict(False, "a different order")
+    return Verdict(None, "inequalities that no rule can match")
+
+
+def compare_equalities(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
+    if not _EQUALS.search(key + answer):
+        return None
+    (key_name, wanted), (answer_name, given) = split_name(key), split_name(answer)
+    first, second = (split_outside_brackets(text, _EQUALS)[0] for text in (wanted, given))
+    is_equation = (len(first) > 1 and not key_name) or (key_name and len(second) > 1 and not answer_name)
+    if is_equation or "" != key_name != answer_name != "":
+        sides = [split_outside_brackets(text, _EQUALS)[0] for text in (key, answer)]
+        if any(len(pair) != 2 for pair in sides) or "≈" in key + answer:
+            raise Unreadable("it is not one equation")
+        return compare_equations(sides[0], sides[1], context)
+    if (wanted, given) == (key, answer) and len(second) == 1:
+        raise Unreadable("it holds an equation")
+    if context.is_math and key_name in ("x", "y") and not answer_name:
+        other = "x" if key_name == "y" else "y"
+        if context.wants_equation or other in re.sub(r"\\[a-z]+", "", wanted):
+            return Verdict(None, "a value, where the key is an equation")
+    if len(first) > 1:  # the key shows its working, so its last exact form counts
+        wanted = split_outside_brackets(wanted.partition("≈")[0], _EQUALS)[0][-1]
+    if len(second) == 1:
+        return compare(wanted, given, context)
+    return _compare_chain(wanted, second, replace(context, wants_working_out=False), compare)
+
+
+def _compare_chain(key: str, members: list[str], context: Context, compare: Comparer) -> Verdict:
+    """As in "1/3 ≈ 0.33": every member must be the key, or close to it."""
+    verdicts = [compare(key, member, context) for member in members]
+    if all(verdict.right is False for verdict in verdicts):
+        return verdicts[-1]
+    if any(verdict.right for verdict in verdicts) and not context.wants_precision:
+        verdicts = [verdict for verdict in verdicts if verdict != ROUNDED]
+    verdict = all_of(verdicts, "value")
+    return verdict if verdict.right else Verdict(None, "a chain of values that no rule can follow")
+
+
+def _ascending(text: str) -> tuple[list[str], list[str]]:
+    members, signs = split_outside_brackets(text, _ORDER)
+    if signs and set(signs) <= set(">≥"):
+        return members[::-1], [sign.translate(_FLIPPED) for sign in reversed(signs)]
+    return members, signs
