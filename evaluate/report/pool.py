@@ -22,6 +22,7 @@ class Run:
     methods: Mapping[str, Method] = field(default_factory=dict)
     withheld: frozenset[str] = frozenset()  # ids of the questions that have no key
     unselected: frozenset[str] = frozenset()  # ids of the paper's other questions
+    evaluated: bool = True  # marking was tried, even if it gave no mark
     overrides: Mapping[tuple[str, str, int], Override] = field(default_factory=dict)  # by model, id and sample
 
 

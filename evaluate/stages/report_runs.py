@@ -1,0 +1,129 @@
+"""Between the store and a table: each model's scripts, how they were made, and the filter's choices."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..questions.record import Question
+from ..report.pool import Run as MarkedRun
+from ..report.results import Method, RunInfo, Table
+from ..store import fingerprints
+from ..store.manifest import Manifest
+from ..store.run import Run
+from ..store.script import Script
+from .runs import has_run, open_run
+from .selection import Selection
+
+_ORIGINAL = "original release"
+_ORIGINS = {fingerprints.ORIGINAL: _ORIGINAL, fingerprints.IMPORTED: "another tool's"}
+
+
+def read_run(selection: Selection, models: Sequence[str], questions: Sequence[Question]) -> MarkedRun:
+    scripts: dict[str, Sequence[Script]] = dict.fromkeys(models, ())
+    methods, manifests = {}, []
+    for model in models:
+        if has_run(selection, model):
+            with open_run(selection, model) as stored:
+                scripts[model] = stored.scripts(questions)
+                methods[model] = _method(stored, scripts[model])
+                manifests.append(stored.manifest)
+    return MarkedRun(
+        _info(selection, manifests),
+        questions,
+        scripts,
+        methods,
+        withheld=frozenset(question.id for question in questions if not selection.benchmark.has_key(question)),
+        unselected=frozenset(one.id for one in selection.sitting.paper.questions) - {one.id for one in questions},
+        evaluated=any("evaluate" in manifest.stages for manifest in manifests),
+    )
+
+
+def store_exclusions(selection: Selection, run: MarkedRun, table: Table) -> None:
+    """Only a run whose choices have changed is opened for writing."""
+    for row in table.rows:
+        stored = {script.question.id: script.excluded for script in run.scripts[row.model] if script.reply}
+        changes = [
+            (script.question, script.excluded)
+            for script in (attempt.script for attempt in row.attempts if attempt.run == run.info.id)
+            if script.excluded is not None and stored.get(script.question.id, script.excluded) != script.excluded
+        ]
+        if changes:
+            with open_run(selection, row.model, write=True) as writable:
+                for question, excluded in changes:
+                    writable.set_excluded(question, excluded)
+
+
+def write_native(
+    folder: Path, selection: Selection, run: MarkedRun, models: Sequence[str], table: Table | None
+) -> None:
+    """The benchmark's own files hold the marks that count, overrides included."""
+    sitting = replace(selection.sitting, source=replace(selection.sitting.source, native_models=tuple(models)))
+    overridden = {
+        (row.model, attempt.script.question.id, attempt.script.sample): attempt.script
+        for row in (table.rows if table else ())
+        for attempt in row.attempts
+        if attempt.override and attempt.run == run.info.id
+    }
+    for model in models:
+        if scripts := [overridden.get((model, one.question.id, one.sample), one) for one in run.scripts[model]]:
+            for path in selection.benchmark.write_native(folder, model, scripts, sitting):
+                print(f"Wrote {path}")
+
+
+def _info(selection: Selection, manifests: Sequence[Manifest]) -> RunInfo:
+    """Files go by their names alone, as a table is passed on to others."""
+    sitting = selection.sitting
+    source = manifests[0].source if manifests else sitting.source
+    place = Path(source.json_path or source.native or source.dataset or source.benchmark)
+    parts = [place.name if place.is_absolute() else place.as_posix(), source.split, sitting.source.subject]
+    return RunInfo(
+        id=selection.run_id,
+        source=", ".join(filter(None, parts)),
+        mode=manifests[0].mode if manifests else sitting.settings.mode,
+        revision=sitting.paper.revision,
+        typeset=any(manifest.stages.get("solve", {}).get("pages") == "typeset" for manifest in manifests),
+    )
+
+
+def _method(stored: Run, scripts: Sequence[Script]) -> Method:
+    stages = stored.manifest.stages
+    solving, marking, critiquing = (stages.get(name, {}) for name in ("solve", "evaluate", "evaluate-process"))
+    samples = [(script, stored.sample(script.question, script.sample)) for script in scripts if script.reply]
+    origins = dict.fromkeys(sample.fingerprint.get("origin", "") for _, sample in samples)
+    prompts = [_ORIGINS.get(origin) or solving.get("prompts", "not recorded") for origin in origins]
+    for role, stage in (("verifiers", marking), ("critics", critiquing)):
+        if "prompts" in stage and stage["prompts"] not in prompts:
+            prompts.append(f"{role}: {stage['prompts']}")
+    marked_by_us = dict.fromkeys("mark_fingerprint" in sample.metrics for script, sample in samples if script.mark)
+    settings = {
+        "model": solving.get("model"),
+        **solving.get("settings", {}),
+        "dataset revision": stored.manifest.revision,
+        "harness": stored.manifest.harness_version if stages else None,
+    }
+    if limits := [script.reply.max_tokens for script in scripts if script.reply and script.reply.max_tokens]:
+        settings["max_tokens fitted to"] = min(limits)
+    judges = {vote.verifier for script in scripts if script.mark for vote in script.mark.votes}
+    judges |= {script.critique.critic for script in scripts if script.critique}
+    embedded_judges = [name for stage in (marking, critiquing) for name in stage.get("embedded", ()) if name in judges]
+    return Method(
+        prompts=tuple(prompts),
+        protocol=tuple(_protocol(marking) if ours else _ORIGINAL for ours in marked_by_us),
+        settings={name: str(value) for name, value in settings.items() if value is not None},
+        embedded=(*solving.get("embedded", ()), *embedded_judges),
+    )
+
+
+def _protocol(marking: Mapping[str, Any]) -> str:
+    if not marking:
+        return "not recorded"
+    credit = marking.get("partial_credit", "none")
+    choices = {
+        "always verify" if marking.get("always_verify") else "rules first": True,
+        "strict box": marking.get("strict_box"),
+        f"partial credit {credit}": credit != "none",
+        "judges see figures": marking.get("with_figures"),
+    }
+    words = [name for name, chosen in choices.items() if chosen]
+    return " + ".join(words) + (" (as published)" if words == ["always verify", "strict box"] else "")
