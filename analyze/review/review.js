@@ -15,7 +15,7 @@
     const link = (entry) => {
       const flags = flagsOf(entry.fields).length;
       return el(`button.entry${entry.removed ? ".removed" : ""}`, { "aria-current": entry === open, onclick: () => show(entry) },
-        el("b", entry.label), el("span.gist.soft", entry.text("question").slice(0, 80).replace(/[${}]/g, "")),
+        el("b", entry.label), el("span.gist.soft", Typeset.gist(entry.text("question"))),
         entry.changed && el("span.tag", "edited"), flags > 0 && el("span.tag.part", flags));
     };
     const [flagged, others] = inOrder();

@@ -10,7 +10,8 @@ const Typeset = (() => {
   const OPENER = /^ {0,3}```.*\n|`|\$\$?|\\begin\{[a-zA-Z]+\*?\}|\\[a-zA-Z]{2,}|\\[^]|[\uE000\uE001]/gm;
   const CLOSERS = { $$: "$$", "\\[": "\\]", "\\(": "\\)" };
   const LONGEST_SPAN = 5000;
-  const LAYOUT = /^\\(begin\{(tabular|center|table|figure|itemize|enumerate)|end$|hline|cline|multi(col|row)|includeg)/;
+  const MOST_SPANS = 10000; // beyond these a reply is a model stuck in a loop, and the rest stays as it was written
+  const LAYOUT = /^\\(begin\{(tabular|center|table|figure|itemize|enumerate)|end$|[hc]line|multi(col|row)|includeg|(sub)*section)/;
   const INLINE = new RegExp(
     [
       MARKER,
@@ -82,16 +83,17 @@ const Typeset = (() => {
       const length = groupsEnd(rest, 0); // a command outside any delimiters, most often \boxed{...} or \ce{...}
       return formula(length, opener + rest.slice(0, length), false);
     }
-    if (/^\\[$%_&#]$|^[\uE000\uE001]$/.test(opener)) return [0, () => opener.at(-1)];
-    return null;
+    return /^\\[$%_&#]$/.test(opener) ? [0, () => opener[1]] : null;
   }
 
   function lift(text) {
     const lifted = [];
     let [marked, done] = ["", 0];
     const opener = new RegExp(OPENER);
-    for (let found; (found = opener.exec(text)); ) {
-      const span = spanAt(text, found[0], opener.lastIndex);
+    for (let found, spans = 0; (found = opener.exec(text)); spans++) {
+      const [start] = found;
+      const looksLikeMarker = /[\uE000\uE001]$/.test(start);
+      const span = looksLikeMarker ? [0, () => start] : spans < MOST_SPANS && spanAt(text, start, opener.lastIndex);
       if (!span) continue;
       marked += `${text.slice(done, found.index)}\uE000${lifted.length}\uE001`;
       done = opener.lastIndex += span[0];
@@ -131,7 +133,7 @@ const Typeset = (() => {
       if (tag === "tr" || tag === "caption") rows.push([]);
       if (["td", "th", "caption"].includes(tag) && rows.length) {
         const size = { colSpan: tag === "caption" ? 50 : number("colspan"), rowSpan: number("rowspan") };
-        rows.at(-1).push(el(tag === "td" ? "td" : "th", size, blocks(unescaped(content), page.figure, true)));
+        rows.at(-1).push(el(tag === "td" ? "td" : "th", size, cellContent(content, page.figure)));
       } else if (content.trim()) return null;
     }
     return rows.length && !pieces[0].trim() ? table(rows) : null;
@@ -158,7 +160,7 @@ const Typeset = (() => {
     const cells = (line, tag) =>
       line.trim().replace(/^\||\|$/g, "").split("|").map((cell) => el(tag, inline(cell.trim(), page)));
     for (let at = 0; at < all.length; at++) {
-      const heading = /^#{1,6} +(.+)/.exec(all[at]);
+      const heading = /^#{1,6} +(.+)/.exec(all[at]) ?? /^\\(?:sub)*section\*?\{(.+)\}\s*$/.exec(all[at]);
       if (all[at].includes("|") && RULE_ROW.test(all[at + 1]?.slice(0, 1000) ?? "")) {
         close();
         const rows = [cells(all[at++], "th")];
@@ -174,10 +176,23 @@ const Typeset = (() => {
     return nodes;
   }
 
-  function blocks(text, figure, inCell = false) {
-    const { marked, lifted } = lift(text);
-    const page = { lifted, figure };
-    if (inCell) return inline(marked.trim(), page);
+  /** OCR runs options together ("A. 1B. 2C. 3"), which cannot be read. Each then gets a line. */
+  function partOptions(marked) {
+    const labels = [...marked.matchAll(/(?<![A-Za-z])[A-H][.．]/g)];
+    const first = labels.findLastIndex((label) => label[0][0] === "A");
+    const options = labels.slice(first).filter((label, place) => label[0][0] === "ABCDEFGH"[place]);
+    const glued = options.slice(1).some(({ index }) => /[^\s>*|(（]/.test(marked[index - 1]));
+    if (first < 0 || options.length < 3 || !glued) return marked;
+    const parted = (text, { index }) => `${text.slice(0, index).trimEnd()}\n${text.slice(index)}`;
+    return options.reduceRight(parted, marked);
+  }
+
+  function cellContent(text, figure) {
+    const { marked, lifted } = lift(unescaped(text).trim());
+    return inline(marked, { lifted, figure });
+  }
+
+  function blocks(marked, page) {
     const [nodes, opener, unclosed] = [[], new RegExp(TABLE), new Set()];
     let done = 0;
     for (let found; (found = opener.exec(marked)); ) {
@@ -199,8 +214,9 @@ const Typeset = (() => {
   }
 
   /** `figure(link)` gives the element for a picture that the text links to; without one, the link stays text. */
-  function text(source, figure = () => null) {
-    const element = el("div.text", blocks(source.replace(/\r\n?/g, "\n"), figure));
+  function text(source, figure = () => null, tidy = (marked) => marked) {
+    const { marked, lifted } = lift(source.replace(/\r\n?/g, "\n"));
+    const element = el("div.text", blocks(tidy(marked), { lifted, figure }));
     if (/[\u3040-\u30ff]/.test(source)) element.lang = "ja";
     else if (/[\u4e00-\u9fff]/.test(source)) element.lang = "zh-Hans";
     return element;
@@ -210,7 +226,8 @@ const Typeset = (() => {
   function answer(source) {
     const words = source.replace(/\\(text\w*|math\w+|ce|begin|end)\{[^{}]*\}|\\[a-zA-Z]+/g, "");
     const bare = /\\[a-zA-Z]|[\w)][\^_][\w{]/.test(source) && !/\$|\\[([]/.test(source);
-    return bare && !/[a-zA-Z]{3} [a-zA-Z]{2}|\n/.test(words) ? el("div.text", Maths.formula(source, false, source)) : text(source);
+    const prose = /[a-zA-Z]{3} [a-zA-Z]{2}|\n/.test(words);
+    return bare && !prose ? el("div.text", Maths.formula(source, false, source)) : text(source);
   }
 
   /** `figures` are {name, url}. One that the text links to is drawn there, and the others follow the text. */
@@ -219,15 +236,19 @@ const Typeset = (() => {
     const fileName = (link) => link.trim().split(/[\\/]/).at(-1);
     const picture = ({ name, url }) =>
       url ? el("img.figure", { src: url, alt: "Figure" }) : el("span.no-figure", { title: name }, "Figure not available");
-    const element = text(source, (link) => {
+    const linked = (link) => {
       const named = figures.filter(({ name }) => fileName(name) === fileName(link));
       const figure = named.find((one) => left.has(one)) ?? named[0];
       left.delete(figure);
       return figure && picture(figure);
-    });
+    };
+    const element = text(source, linked, partOptions);
     if (left.size) element.append(el("div.figures", [...left].map(picture)));
     return element;
   }
 
-  return { text, answer, question };
+  /** The start of a text as plain words, for a list. */
+  const gist = (source) => source.slice(0, 200).replace(/\\(math\w+|text|left|right|ce)\b|\\[,;!()[\]]?|[${}~]/g, "");
+
+  return { text: (source) => text(source), answer, question, gist };
 })();

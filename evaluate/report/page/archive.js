@@ -9,8 +9,8 @@ const Archive = (() => {
   for (const table of index.tables) {
     for (const item of table.items) {
       item.question = index.questions[item.place];
-      item.attempts = item.attempts.map(([model, sample, position, points, verdict, tags]) => (
-        { item, model: table.models[model], sample, position, points, verdict, tags }
+      item.attempts = item.attempts.map(([model, sample, position, points, errors, verdict, tags]) => (
+        { item, model: table.models[model], sample, position, points, errors, verdict, tags }
       ));
     }
   }

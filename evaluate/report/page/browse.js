@@ -45,23 +45,28 @@ const Browse = (() => {
   }
 
   function modelsDiffer(item, { model, vs }) {
-    const means = new Map();
-    for (const attempt of item.attempts.filter(({ points }) => points !== null)) {
+    const results = new Map();
+    for (const attempt of item.attempts.filter(isMarked)) {
       if (model && vs && attempt.model !== model && attempt.model !== vs) continue;
-      means.set(attempt.model, [...(means.get(attempt.model) ?? []), attempt.points]);
+      const result = `${attempt.points} ${attempt.points && attempt.errors}`;
+      results.set(attempt.model, [...(results.get(attempt.model) ?? []), result]);
     }
-    return new Set([...means.values()].map((all) => shortNumber(all.reduce((a, b) => a + b) / all.length))).size > 1;
+    return new Set([...results.values()].map((samples) => samples.sort().join())).size > 1;
+  }
+
+  function hasVerdict(attempt, verdict) {
+    if (verdict === "lost") return isMarked(attempt) && (attempt.verdict !== "right" || attempt.errors > 0);
+    return !verdict || verdict === "differ" || attempt.verdict === verdict;
   }
 
   function passing(item, state) {
     const { model, subject, kind, verdict, error, only } = state;
     if ((subject && item.question.subject !== subject) || (kind && item.question.kind !== kind)) return [];
     if ((only === "suspect" && !item.suspect) || (verdict === "differ" && !modelsDiffer(item, state))) return [];
-    const verdicts = verdict === "lost" ? ["wrong", "part"] : verdict && verdict !== "differ" && [verdict];
     const tags = [error, only !== "suspect" && only].filter(Boolean);
     return item.attempts.filter((attempt) =>
       (!model || attempt.model === model) &&
-      (!verdicts || verdicts.includes(attempt.verdict)) &&
+      hasVerdict(attempt, verdict) &&
       tags.every((tag) => attempt.tags.includes(tag)));
   }
 
@@ -96,13 +101,12 @@ const Browse = (() => {
     const items = [...shown.matches.keys()];
     shown.length = Math.max(length, items.indexOf(open) + 1);
     const entry = (item) => {
-      const marked = item.attempts.filter(({ verdict }) => ["right", "part", "wrong"].includes(verdict));
+      const marked = item.attempts.filter(isMarked);
       const right = marked.filter(({ verdict }) => verdict === "right").length;
       const one = state.model || item.attempts.length === 1;
       const tags = one ? listed(item, state).slice(0, 4).map(pointsTag) : el("span.tag", `${right} of ${marked.length} right`);
-      const gist = item.question.text.slice(0, 160).replace(/\\(math\w+|text|left|right|ce)\b|[${}]/g, "");
       return el("a.entry", { href: Route.link({ q: item.key, show: "" }, state), "aria-current": item === open },
-        el("span.row", el("span.id.grow", item.key), tags), el("span.gist.soft", gist));
+        el("span.row", el("span.id.grow", item.key), tags), el("span.gist.soft", Typeset.gist(item.question.text)));
     };
     const more = el("button", { onclick: () => drawList(state, open, shown.length + 5 * LIST_STEP) }, "Show more");
     const list = fill(byId("list"), items.slice(0, shown.length).map(entry), items.length > shown.length && more);

@@ -90,7 +90,9 @@ def table_index(table: Table, archive: Archive) -> dict[str, Any]:
         for attempt in row.attempts:
             script, position = attempt.script, archive.add_attempt(places[attempt.key], attempt)
             points = script.mark.points if script.mark else None
-            attempts[attempt.key].append([model, script.sample, position, points, _verdict(attempt), _tags(attempt)])
+            errors = script.critique.errors if script.critique else 0
+            brief = [model, script.sample, position, points, errors, _verdict(attempt), _tags(attempt)]
+            attempts[attempt.key].append(brief)
     suspects = {suspect.item.key for suspect in table.suspect_keys}
     return {
         "name": table.name,
@@ -153,4 +155,5 @@ def _attempt(attempt: Attempt) -> dict[str, Any]:
 def _mark(mark: Mark | None) -> dict[str, Any] | None:
     if mark is None:
         return None
-    return {**vars(mark), "votes": [vars(vote) for vote in mark.votes], "figures": dict(mark.figures)}
+    figures = {name: f"{value:.4g}" if isinstance(value, float) else str(value) for name, value in mark.figures.items()}
+    return {**vars(mark), "votes": [vars(vote) for vote in mark.votes], "figures": figures}

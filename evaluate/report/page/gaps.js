@@ -54,6 +54,6 @@ function showGaps(holder, table, chosen) {
     el("div.pair",
       chooser("Figure", figures.map((name) => [name, table.figureNames[name]]), chosen.figure, (figure) => choose({ figure })),
       inWords()),
-    el("div", el("div.scroll", matrix), el("p.soft", "Row minus column; * is a real gap. Choose a cell to read about it.")));
+    el("div", el("div.scroll", matrix), el("p.soft", "Row minus column; * is significant, and the rest are ties. Choose a cell to read about it.")));
   holder.querySelector(".scroll").scrollLeft = scrolled;
 }

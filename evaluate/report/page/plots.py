@@ -191,7 +191,7 @@ def _name_rows(axes: Axes, models: Sequence[str]) -> None:
 def _legend(axes: Axes, lines: Sequence) -> None:
     axes.grid()
     labels = [line.get_label() for line in lines]  # given outright, or Matplotlib drops a name that starts with _
-    across = 3 if max(map(len, labels)) < 15 else 2
+    across = 3 if len(labels) != 4 and max(map(len, labels)) < 15 else 2
     axes.legend(list(lines), labels, loc="upper center", bbox_to_anchor=(0.46, -0.2), ncols=across, fontsize=8)
 
 

@@ -10,13 +10,16 @@ const TAGS = {
 };
 const ERRORS = { CIE: "misread condition (CIE)", LAE: "unfounded assumption (LAE)", DRE: "wrong step (DRE)" };
 
+const isMarked = ({ verdict }) => ["right", "part", "wrong"].includes(verdict);
 const shortNumber = (value) => String(Math.round(value * 100) / 100);
 
 /** An attempt's points, coloured by its verdict. */
-function pointsTag({ verdict, points, item }) {
-  if (!["right", "part", "wrong"].includes(verdict)) return el("span.tag", verdict);
+function pointsTag({ verdict, points, errors, item }) {
+  if (!isMarked({ verdict })) return el("span.tag", verdict);
   const sign = { right: "✓", part: "◐", wrong: "✗" }[verdict];
-  return el(`span.tag.${verdict}`, `${sign} ${shortNumber(points)}/${shortNumber(item.question.points)}`);
+  const flawed = points > 0 && errors > 0; // the exam score takes points off for these
+  return el(`span.tag.${flawed ? "part" : verdict}`,
+    `${sign} ${shortNumber(points)}/${shortNumber(item.question.points)}`, flawed && `, ${counted(errors, "error")}`);
 }
 
 /** One open question: its text, its key, and one or two models' marked scripts. */
@@ -74,15 +77,12 @@ class QuestionView {
       override && el("p.notice", `Overridden ${before}to ${shortNumber(override.points)}`, override.note ? `: ${override.note}` : "."),
       whyLeftOut && el("p.notice", `Not counted: ${whyLeftOut}`),
       mark ? this.mark(mark) : el("p.soft", reply ? "This reply is not marked." : "There is no reply yet."),
-      critique && this.critique(critique, attempt.tags),
+      critique && this.critique(critique, attempt),
       reply && [this.reply(reply), Corrections.form(attempt, override)]);
   }
 
   mark({ extracted, reason, marked_by, votes, figures }) {
-    const measured = Object.entries(figures).map(([name, value]) => [
-      el("dt", name.replaceAll("_", " ")),
-      el("dd", typeof value === "string" ? value : typeof value === "number" ? +value.toFixed(4) : JSON.stringify(value)),
-    ]);
+    const measured = Object.entries(figures).map(([name, value]) => [el("dt", name.replaceAll("_", " ")), el("dd", value)]);
     const vote = ({ verifier, right, parts, points, text }) => {
       const look = right === parts ? "right" : right ? "part" : "wrong";
       const tag = el(`span.tag.${look}`, `${right} of ${counted(parts, "part")}, ${counted(+shortNumber(points), "point")}`);
@@ -97,10 +97,11 @@ class QuestionView {
     ];
   }
 
-  critique({ critic, errors, text }, tags) {
+  critique({ critic, errors, text }, { tags, points }) {
     const kinds = tags.filter((tag) => tag in ERRORS).map((tag) => [" ", el("span.tag.wrong", ERRORS[tag])]);
     const count = el(`span.tag.${errors ? "wrong" : "right"}`, errors ? counted(errors, "error") : "no error");
-    return [el("h4", "Critique"), this.folded([critic, " ", count, kinds], text, errors > 0)];
+    const effect = points > 0 && errors > 0 && el("span.aside", "errors lower the exam score (OES), not these points");
+    return [el("h4", "Critique ", effect), this.folded([critic, " ", count, kinds], text, errors > 0)];
   }
 
   reply({ text, reasoning, refusal, tokens, seconds, cost }) {

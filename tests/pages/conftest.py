@@ -1,0 +1,19 @@
+import pytest
+from playwright.sync_api import expect
+
+expect.set_options(timeout=60_000)  # a busy machine is not a failure
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails its test on any console error, dialog, or request that leaves the page's own files."""
+    tab = browser.new_page(viewport={"width": 1366, "height": 768})
+    tab.set_default_timeout(60_000)
+    tab.problems, tab.allowed = [], ("file:", "data:", "blob:")
+    tab.on("console", lambda message: message.type in ("error", "warning") and tab.problems.append(message.text))
+    tab.on("pageerror", lambda error: tab.problems.append(str(error)))
+    tab.on("request", lambda request: request.url.startswith(tab.allowed) or tab.problems.append(request.url))
+    yield tab
+    problems = tab.problems
+    tab.context.close()
+    assert problems == []
