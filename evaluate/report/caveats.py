@@ -36,6 +36,7 @@ def table_warnings(
     for row in rows:
         yield from (f"{row.model}: {note}." for note in row_notes(row))
         yield from _uncounted_lengths(row.model, scores[row.model])
+        yield from _misfits(row.model, scores[row.model], items)
     marked = [row for row in rows if scores[row.model].scripts]
     if len({(scores[row.model].samples > 0).tobytes() for row in marked}) > 1:
         yield "The models were marked on different questions. Comparisons use only those that both models have."
@@ -62,6 +63,15 @@ def _uncounted_lengths(model: str, scores: Scores) -> Iterator[str]:
     unknown = np.isnan(scores.tokens)
     if not unknown.all() and (count := int((unknown & ~scores.refused).sum())):
         yield f"{model}: replies without a token count ({count}) are left out of the figures that need one."
+
+
+def _misfits(model: str, scores: Scores, items: Sequence[Item]) -> Iterator[str]:
+    """The original release's marks do not say what they were out of, and it gives Chinese-key papers 0 points."""
+    surplus = scores.outcome - scores.possible
+    if keys := [
+        items[index].key for index in np.flatnonzero((surplus > 0.01) | (scores.correct == 1) & (surplus < -0.01))
+    ]:
+        yield f"{model}: the marks of {some(keys)} do not fit those questions' points. Run evaluate again."
 
 
 def _who_had_what(rows: Sequence[Row], aspect: str) -> str:

@@ -1,5 +1,6 @@
 """The columns of a table, in the workbook's order."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -100,7 +101,7 @@ def is_ours(name: str, *, figure: bool = False) -> bool:
 
 
 def rounded(name: str, value: float | None) -> float | None:
-    if value is None:
+    if value is None or not math.isfinite(value):
         return None
     short = round(value, column_named(name).decimals)
     return float(f"{value:.2g}") if name.endswith("_usd") and not short else short  # what was paid for is never 0

@@ -1,8 +1,7 @@
 """A table as files for other tools: the leaderboard in four formats, and a CSV row for each reply."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,10 +15,15 @@ from .text import csv_text, latex_text, markdown_text
 
 FORMAT, VERSION = "livek12bench-table", 1
 _REPLY_COLUMNS = (
-    *("model", "id", "points", "note", "sample", "run", "state", "out_of", "correct", "marked_by", "extracted"),
-    *("reason", "votes", "points_before_override", "errors", "CIE", "LAE", "DRE", "critic", "tokens", "seconds"),
-    *("cost_usd", "finish_reason", "refusal", "subject", "question_type"),
+    *("model", "id", "points", "note"),
+    *("sample", "run", "state", "out_of", "subject", "question_type"),
+    *("correct", "marked_by", "extracted", "reason"),
+    "votes",
+    "points_before_override",
+    *("errors", "CIE", "LAE", "DRE", "critic"),
+    *("tokens", "seconds", "cost_usd", "finish_reason", "refusal"),
 )
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some locales' spreadsheets split at semicolons
 
 
 def write_exports(folder: Path, table: Table, spare: Path | None = None) -> None:
@@ -30,7 +34,7 @@ def write_exports(folder: Path, table: Table, spare: Path | None = None) -> None
         ".json": json_bytes(_document(table), indent=True),
         ".md": _markdown(table).encode(),
         ".tex": _latex(table).encode(),
-        ".replies.csv": _csv(_REPLY_COLUMNS, _replies(table)),
+        ".replies.csv": _csv(_REPLY_COLUMNS, (_reply(attempt) for row in table.rows for attempt in row.attempts)),
     }
     for suffix, content in contents.items():
         path = folder / (file_stem(table.sheet) + suffix)
@@ -44,38 +48,34 @@ def file_stem(sheet: str) -> str:
 
 
 def _csv(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
-    text = io.StringIO()
-    lines = ([csv_text(cell) if cell and isinstance(cell, str) else cell for cell in row] for row in [header, *rows])
-    csv.writer(text).writerows(lines)
-    content = text.getvalue()
+    fields = _CsvFields()
+    content = "".join([",".join(map(fields.__getitem__, row)) + "\r\n" for row in [header, *rows]])
     return content.encode("utf-8" if content.isascii() else "utf-8-sig")  # Excel needs the BOM to read Chinese
 
 
-def _replies(table: Table) -> Iterator[list[Cell]]:
-    for row in table.rows:
-        for attempt in row.attempts:
-            cells = _reply(attempt)
-            yield [cells.get(name) for name in _REPLY_COLUMNS]
+class _CsvFields(dict[Cell, str]):
+    """A sweep has half a million cells but few distinct ones, so each is guarded and quoted once."""
+
+    def __missing__(self, cell: Cell) -> str:
+        field = "" if cell is None else csv_text(cell) if isinstance(cell, str) else f"{cell:.15g}"
+        self[cell] = field = '"' + field.replace('"', '""') + '"' if _NEEDS_QUOTES.search(field) else field
+        return field
 
 
-def _reply(attempt: Attempt) -> dict[str, Cell]:
-    script, question = attempt.script, attempt.script.question
-    cells: dict[str, Cell] = {"model": script.model, "id": attempt.key, "sample": script.sample, "run": attempt.run}
-    cells["state"] = f"{attempt.state}: {attempt.why_left_out}" if attempt.why_left_out else attempt.state
-    cells.update(out_of=question.points, subject=question.subject, question_type=question.kind)
-    if reply := script.reply:
-        cells.update(tokens=reply.tokens, seconds=reply.seconds, cost_usd=reply.cost)
-        cells.update(finish_reason=reply.finish_reason, refusal=reply.refusal)
-    if mark := script.mark:
-        cells.update(points=mark.points, correct=int(mark.correct), marked_by=mark.marked_by)
-        cells.update(extracted=mark.extracted, reason=mark.reason)
-        cells["votes"] = "; ".join(f"{vote.verifier} {vote.right}/{vote.parts}" for vote in mark.votes)
-    if override := attempt.override:
-        cells.update(note=override.note, points_before_override=override.replaced.points if override.replaced else None)
-    if critique := script.critique:
-        cells.update(errors=critique.errors, critic=critique.critic)
-        cells.update(CIE=int(critique.cie), LAE=int(critique.lae), DRE=int(critique.dre))
-    return cells
+def _reply(attempt: Attempt) -> tuple[Cell, ...]:
+    script, override, question = attempt.script, attempt.override, attempt.script.question
+    reply, mark, critique = script.reply, script.mark, script.critique
+    state = f"{attempt.state}: {attempt.why_left_out}" if attempt.why_left_out else attempt.state
+    votes = mark.votes if mark else ()
+    return (
+        *(script.model, attempt.key, mark.points if mark else None, override.note if override else None),
+        *(script.sample, attempt.run, state, question.points, question.subject, question.kind),
+        *((mark.correct, mark.marked_by, mark.extracted, mark.reason) if mark else (None,) * 4),
+        "; ".join([f"{vote.verifier} {vote.right}/{vote.parts}" for vote in votes]) if votes else None,
+        override.replaced.points if override and override.replaced else None,
+        *((critique.errors, critique.cie, critique.lae, critique.dre, critique.critic) if critique else (None,) * 5),
+        *((reply.tokens, reply.seconds, reply.cost, reply.finish_reason, reply.refusal) if reply else (None,) * 5),
+    )
 
 
 def _document(table: Table) -> dict[str, Any]:

@@ -104,8 +104,8 @@ def spend_by_role(attempts: Sequence[Attempt]) -> dict[str, Spend]:
     parts = defaultdict(list)
     for attempt in attempts:
         for role, spend in attempt.script.spend.items():
-            parts[role].append(spend)
-    return {role: sum(spends, Spend()) for role, spends in parts.items()}
+            parts[role].append(vars(spend).values())
+    return {role: Spend(*map(sum, zip(*spends, strict=True))) for role, spends in parts.items()}
 
 
 def cost_figures(spend: Mapping[str, Spend], scores: Scores) -> Figures:

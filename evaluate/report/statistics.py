@@ -48,7 +48,7 @@ def score_interval(earned: Floats, possible: Floats) -> Bounds:
     earned, possible = earned[possible > 0], possible[possible > 0]
     share = float(earned.sum() / possible.sum())
     if np.ptp(earned / possible) < 1e-12:  # every resample would be the same, which proves no certainty
-        return wilson(min(share, 1.0), float(possible.sum() ** 2 / (possible**2).sum()))
+        return wilson(min(max(share, 0.0), 1.0), float(possible.sum() ** 2 / (possible**2).sum()))
     resampled = _resample(earned, possible)
     below = float((resampled < share - 1e-12).mean() + (resampled <= share + 1e-12).mean()) / 2
     bias = _NORMAL.inv_cdf(min(max(below, 1e-4), 1 - 1e-4))

@@ -34,9 +34,17 @@ def read_run(selection: Selection, models: Sequence[str], questions: Sequence[Qu
         scripts,
         methods,
         withheld=frozenset(question.id for question in questions if not selection.benchmark.has_key(question)),
-        unselected=frozenset(one.id for one in selection.sitting.paper.questions) - {one.id for one in questions},
         evaluated=any("evaluate" in manifest.stages for manifest in manifests),
     )
+
+
+def with_unselected(selection: Selection, run: MarkedRun) -> MarkedRun:
+    """Overrides may name any question of the paper, and of the whole split when the run is one of its subjects."""
+    sitting = selection.sitting
+    wider = selection.overlapping if sitting.source.subject else ()
+    papers = [sitting.paper, *(selection.benchmark.load(source, sitting.settings) for source in wider)]
+    ids = frozenset(question.id for paper in papers for question in paper.questions)
+    return replace(run, unselected=ids - {question.id for question in run.questions})
 
 
 def store_exclusions(selection: Selection, run: MarkedRun, table: Table) -> None:
@@ -95,7 +103,12 @@ def _method(stored: Run, scripts: Sequence[Script]) -> Method:
     for role, stage in (("verifiers", marking), ("critics", critiquing)):
         if "prompts" in stage and stage["prompts"] not in prompts:
             prompts.append(f"{role}: {stage['prompts']}")
-    marked_by_us = dict.fromkeys("mark_fingerprint" in sample.metrics for script, sample in samples if script.mark)
+    last_protocol = _protocol(marking)
+    protocols = dict.fromkeys(
+        sample.metrics.get("protocol") or (last_protocol if "mark_fingerprint" in sample.metrics else _ORIGINAL)
+        for script, sample in samples
+        if script.mark
+    )
     settings = {
         "model": solving.get("model"),
         **solving.get("settings", {}),
@@ -109,7 +122,7 @@ def _method(stored: Run, scripts: Sequence[Script]) -> Method:
     embedded_judges = [name for stage in (marking, critiquing) for name in stage.get("embedded", ()) if name in judges]
     return Method(
         prompts=tuple(prompts),
-        protocol=tuple(_protocol(marking) if ours else _ORIGINAL for ours in marked_by_us),
+        protocol=tuple(protocols),
         settings={name: str(value) for name, value in settings.items() if value is not None},
         embedded=(*solving.get("embedded", ()), *embedded_judges),
     )

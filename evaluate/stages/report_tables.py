@@ -44,7 +44,12 @@ def tabulate(chosen: Sequence[Selection], workbook: Path, flags: Namespace, sett
         earlier = earlier_table(book, name, kind)
         everyone = list(dict.fromkeys([*models, *(model for model in earlier.models if model in stored)]))
         runs = [report_runs.read_run(selection, everyone, questions) for selection, questions in parts]
-        _check_marked(runs, flags)
+        if flags.overrides:
+            runs = [
+                report_runs.with_unselected(selection, run) for (selection, _), run in zip(parts, runs, strict=True)
+            ]
+        else:
+            _check_marked(runs)
         table = write_table(book, build_table(name, runs, options))
         for (selection, _), run in zip(parts, runs, strict=True):
             if options.filter:
@@ -114,9 +119,9 @@ def _without_folders(value: object) -> str:
     return Path(text).name if Path(text).is_absolute() else text
 
 
-def _check_marked(runs: Sequence[Run], flags: Namespace) -> None:
+def _check_marked(runs: Sequence[Run]) -> None:
     """Marking that was tried and failed is not a stage out of order: its questions are missing."""
     scripts = [script for run in runs for own in run.scripts.values() for script in own]
     is_unmarked = any(script.reply for script in scripts) and not any(script.mark for script in scripts)
-    if is_unmarked and not flags.overrides and not any(run.evaluated for run in runs):
+    if is_unmarked and not any(run.evaluated for run in runs):
         raise InputError("None of these replies is marked yet. Run evaluate first, with the same questions.")

@@ -3,6 +3,7 @@ import json
 import math
 import shutil
 
+import pandas
 import pytest
 from loopback import Say
 
@@ -79,6 +80,28 @@ def test_what_does_not_exist_is_empty_and_what_is_missing_is_in_no_denominator(q
     quiz.metric("--paper", "quiz", "--models", "nobody", status=2)
     quiz.metric("--paper", "quiz", "--models", "ann", "--ids", "q0,q2")
     assert set(quiz.sheet("quiz")) == {"ann", "cat", "dan"}
+
+
+def test_marks_made_for_other_points_are_called_out(quiz):
+    quiz.paper("quiz", [4, 3, 5, 8])
+    assert "ann: the marks of q0, q3 do not fit" in quiz.metric("--paper", "quiz").err
+
+
+def test_a_split_and_its_subjects(exam, server):
+    rows = [
+        {"id": f"en_2603_{subject}_1", "subject": subject, "question": subject, "answer": [key], "point_value": 5}
+        for subject, key in (("math", "A"), ("physics", "B"))
+    ]
+    (exam.folder / "set/data").mkdir(parents=True)
+    pandas.DataFrame(rows).to_parquet(exam.folder / "set/data/en_2603-00000-of-00001.parquet")
+    flags = "--split", "en_2603", "--dataset", "set"
+    exam.cli("solve", *flags, "--model", "org/ann", "--base-url", server.url)
+    exam.cli("evaluate", *flags)
+    (exam.folder / "fix.csv").write_text("model,id,points\norg/ann,en_2603_physics_1,5")
+    exam.metric(*flags, "--subject", "math", "--overrides", "fix.csv")
+    assert some(exam.sheet("en_2603__math")["org/ann"], "accuracy", "sample_count") == [100, 1]
+    exam.metric("--papers", "en_2603", "en_2603__math", "--dataset", "set")
+    assert some(exam.sheet("en_2603+en_2603__math")["org/ann"], "accuracy", "sample_count") == [50, 2]
 
 
 def test_refused_and_truncated_replies(exam, server):

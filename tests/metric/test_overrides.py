@@ -19,7 +19,7 @@ def test_an_override_changes_the_table_and_not_the_stored_mark(quiz):
     correct(quiz, HEADER + "bob,q0,2,the key is wrong\nbob,q1,,\nbob,q2,5,\n")
     row = quiz.sheet("quiz")["bob"]
     assert [row[name] for name in ("accuracy", "outcome_score", "total_score", "overridden")] == [50, 35, 30, 1]
-    assert "bob,q0,2.0,the key is wrong" in quiz.export("quiz.replies.csv")
+    assert "bob,q0,2,the key is wrong" in quiz.export("quiz.replies.csv")
     assert quiz.stored("bob", "quiz") == stored
 
     assert "--overrides" in quiz.metric("--paper", "quiz").err

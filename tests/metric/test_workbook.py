@@ -144,3 +144,18 @@ def test_the_summary_averages_only_runs_of_one_mode(quiz):
     assert "mixes modes" in quiz.cli("average-metrics", "--sheets", "test", "test__photo", status=2).err
     assert "holds results" in quiz.cli("average-metrics", "--summary-sheet", "quiz", status=2).err
     assert "nothing" in quiz.cli("average-metrics", "--sheets", "nothing", status=2).err
+
+
+def test_another_tables_questions_survive_us_and_other_programs(quiz):
+    quiz.marks("bob", "quiz", [0, None, 5, 0])
+    quiz.paper("test", [1])
+    quiz.marks("ann", "test", [1])
+    quiz.metric("--paper", "quiz", status=1)
+    for _ in range(2):
+        quiz.metric("--paper", "test")
+        points = pandas.read_excel(quiz.workbook, "quiz questions", index_col=0)
+        assert points["bob"].fillna(-1).to_dict() == {"q0": 0, "q1": -1, "q2": 5, "q3": 0}
+        book = quiz.open()
+        assert [cell.coordinate for cell in book["quiz questions"]["F"][1:] if cell.fill.fill_type] == ["F3"]
+        assert openpyxl.load_workbook(quiz.workbook, read_only=True)["quiz questions"].max_row == 5
+        book.save(quiz.workbook)

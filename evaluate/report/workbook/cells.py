@@ -49,30 +49,44 @@ def put_header(sheet: Worksheet, number: int, listing: Listing) -> None:
     for column in range(len(listing.header)):
         cell = sheet.cell(number, column + 1)
         cell.font = BOLD
-        if column and not any(isinstance(row[column], str) for row in listing.rows[:50]):
-            cell.alignment = _RIGHT
+        if column:
+            is_text = any(isinstance(row[column], str) for row in listing.rows[:50])
+            cell.alignment = _INDENTED if is_text else _RIGHT
 
 
-def put_listing(sheet: Worksheet, listing: Listing, fills: Sequence[PatternFill | None] = ()) -> None:
-    """The whole sheet: one frozen header row, then the rows."""
+def indent_text(sheet: Worksheet, number: int, values: Sequence[Cell]) -> None:
+    """Text would touch a number to its left."""
+    for column, value in enumerate(values[1:], 2):
+        if value and isinstance(value, str):
+            sheet.cell(number, column).alignment = _INDENTED
+
+
+def style_id(sheet: Worksheet, fill: PatternFill) -> int:
+    sample = SheetCell(sheet, row=1, column=1)
+    sample.fill = fill
+    return sample.style_id
+
+
+def put_heading(sheet: Worksheet, listing: Listing) -> None:
+    """Empty the sheet but for one frozen header row, as wide as the listing's rows need."""
     clear(sheet)
     put_header(sheet, 1, listing)
-    for number, row in enumerate(listing.rows):
-        put_row(sheet, number + 2, row, fills[number] if fills else None)
     sheet.freeze_panes = "B2"
     fit_widths(sheet, [listing.header, *listing.rows[:200]])
+
+
+def put_listing(sheet: Worksheet, listing: Listing, fills: Sequence[PatternFill | None]) -> None:
+    put_heading(sheet, listing)
+    for number, (row, fill) in enumerate(zip(listing.rows, fills, strict=True), 2):
+        put_row(sheet, number, row, fill)
+        indent_text(sheet, number, row)
 
 
 def put_leaderboard(sheet: Worksheet, listing: Listing, fills: Sequence[PatternFill | None]) -> None:
     put_listing(sheet, listing, fills)
     for column, name in enumerate(listing.header[1:], 1):
-        decimals = column_named(name).decimals
-        values = [row[column] for row in listing.rows]
-        if any(isinstance(value, str) for value in values):
-            for row in range(1, len(values) + 2):
-                sheet.cell(row, column + 1).alignment = _INDENTED
-        elif decimals == 1 and name != "total_point_value":
-            for row in range(2, len(values) + 2):
+        if column_named(name).decimals == 1 and name != "total_point_value":
+            for row in range(2, len(listing.rows) + 2):
                 sheet.cell(row, column + 1).number_format = "0.0"
 
 

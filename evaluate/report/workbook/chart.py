@@ -2,58 +2,48 @@
 
 from typing import Any
 
-from openpyxl.chart import BarChart, Reference
-from openpyxl.chart.data_source import NumData, NumDataSource, NumVal
-from openpyxl.chart.error_bar import ErrorBars
+from openpyxl.chart import BarChart, LineChart, Reference
+from openpyxl.chart.axis import ChartLines
+from openpyxl.chart.marker import Marker
 from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.drawing.line import LineProperties
-from openpyxl.worksheet.worksheet import Worksheet
 
-from ..columns import HEADLINES
-from ..results import Estimate, Table
+from ..results import Table
 from .cells import header_of
 
 TITLE = "Leaderboard, with 95% intervals"
-_COLOURS = {"accuracy": "56B4E9", "outcome_score": "2F7FBF", "total_score": "E69F00"}
+_BAR, _INK, _GRID = "7FB2DD", "222222", "DDDDDD"
 
 
 def draw_leaderboard(sheet: Any, table: Table) -> None:
+    """The intervals are marks that read the sheet's own columns, so they follow when the user sorts the rows."""
     sheet._charts = [chart for chart in sheet._charts if _title(chart) != TITLE]  # openpyxl has no way to remove one
-    rows = [row for row in table.rows if row.rank]
-    if not rows:
+    ranked = sum(row.rank is not None for row in table.rows)
+    if not ranked:
         return
     chart: Any = BarChart()
-    for name in reversed(HEADLINES):
-        estimates = [row.estimate(name) for row in rows]
-        if any(estimates):
-            _add_bars(chart, sheet, name, estimates)
-    chart.set_categories(Reference(sheet, min_col=1, min_row=2, max_row=len(rows) + 1))
-    chart.title, chart.legend.position = TITLE, "b"
-    chart.title.overlay = chart.legend.overlay = chart.roundedCorners = False
+    ends: Any = LineChart(hiLowLines=ChartLines(_outline(_INK)))
+    for plot, suffix in ((chart, ""), (ends, "_low"), (ends, "_high")):
+        column = header_of(sheet).index(table.ranked_by + suffix) + 1
+        plot.add_data(Reference(sheet, min_col=column, min_row=1, max_row=ranked + 1), titles_from_data=True)
+        plot.set_categories(Reference(sheet, min_col=1, min_row=2, max_row=ranked + 1))
+    chart.series[0].graphicalProperties.solidFill = _BAR
+    for series in ends.series:
+        series.graphicalProperties.line.solidFill, series.graphicalProperties.line.noFill = None, True
+        series.marker = Marker("dash", 12, GraphicalProperties(solidFill=_INK))
+    chart += ends
+
+    chart.title, chart.y_axis.title, chart.legend = TITLE, table.ranked_by, None
+    chart.title.overlay = chart.y_axis.title.overlay = chart.roundedCorners = False
     chart.x_axis.delete = chart.y_axis.delete = False
-    chart.y_axis.scaling.min, chart.y_axis.scaling.max, chart.y_axis.number_format = 0, 100, '0"%"'
-    chart.y_axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="DDDDDD"))
-    chart.width, chart.height = max(16, 3 + 2.5 * len(rows)), 10
+    chart.y_axis.scaling.min, chart.y_axis.scaling.max = 0, 100
+    chart.y_axis.majorGridlines.spPr = _outline(_GRID)
+    chart.width, chart.height = max(16, 3 + 2.5 * ranked), 10
     sheet.add_chart(chart, f"B{sheet.max_row + 2}")
 
 
-def _add_bars(chart: Any, sheet: Worksheet, name: str, estimates: list[Estimate | None]) -> None:
-    column = header_of(sheet).index(name) + 1
-    chart.add_data(Reference(sheet, min_col=column, min_row=1, max_row=len(estimates) + 1), titles_from_data=True)
-    series = chart.series[-1]
-    series.graphicalProperties.solidFill = _COLOURS[name]
-    series.errBars = ErrorBars(
-        errBarType="both",
-        errValType="cust",
-        noEndCap=False,
-        plus=_numbers([found.high - found.value if found else 0 for found in estimates]),
-        minus=_numbers([found.value - found.low if found else 0 for found in estimates]),
-    )
-
-
-def _numbers(values: list[float]) -> NumDataSource:
-    points = [NumVal(index, v=f"{value:.1f}") for index, value in enumerate(values)]
-    return NumDataSource(numLit=NumData(ptCount=len(points), pt=points))
+def _outline(colour: str) -> GraphicalProperties:
+    return GraphicalProperties(ln=LineProperties(solidFill=colour))
 
 
 def _title(chart: Any) -> str:

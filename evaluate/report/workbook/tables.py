@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from openpyxl.formula.translate import Translator
+from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
 from ...terminal import some
@@ -15,11 +17,13 @@ from ..listings import Cell, Listing, findings
 from ..results import LEFT_OUT, MARKED, MISSING, Attempt, Table
 from . import cells
 from .book import FINDINGS, QUESTIONS, Book, Entry
+from .bulk import rows_xml
 from .chart import draw_leaderboard
 from .legend import write_legend
 
 KEPT = "kept as it was: it has no predictions to be worked out from"
-_FILLS = {MISSING: cells.MISSING_FILL, LEFT_OUT: cells.ASIDE_FILL}
+_OVERRIDDEN = "overridden"
+_FILLS = {MISSING: cells.MISSING_FILL, LEFT_OUT: cells.ASIDE_FILL, _OVERRIDDEN: cells.OVERRIDE_FILL}
 SheetRows = Mapping[str, Mapping[str, Any]]
 
 
@@ -52,7 +56,7 @@ def write_table(book: Book, table: Table) -> Table:
     _describe(entry, table)
     draw_leaderboard(sheet, table)
     write_legend(book)
-    _write_questions(book.sheet(book.claim(entry.title, QUESTIONS, " questions")), table)
+    _write_questions(book, book.sheet(book.claim(entry.title, QUESTIONS, " questions")), table)
     _write_findings(book.sheet(book.claim(entry.title, FINDINGS, " findings")), table)
     return table
 
@@ -91,26 +95,32 @@ def _carry_over(old: Any, sheet: Worksheet, row: int, column: int) -> None:
     new.number_format = old.number_format
 
 
-def _write_questions(sheet: Worksheet, table: Table) -> None:
-    columns = [[tuple(group) for _, group in groupby(row.attempts, lambda attempt: attempt.key)] for row in table.rows]
-    by_question = list(zip(*columns, strict=True))
+def _write_questions(book: Book, sheet: Worksheet, table: Table) -> None:
     header = ["id", "subject", "question_type", "point_value"]
     rows: list[list[Cell]] = [
-        [item.key, item.question.subject, item.question.kind, item.question.points, *map(_points, models)]
-        for item, models in zip(table.items, by_question, strict=True)
+        [item.key, item.question.subject, item.question.kind, item.question.points] for item in table.items
     ]
-    cells.put_listing(sheet, Listing(table.name, [*header, *(row.model for row in table.rows)], rows))
-    sheet.auto_filter.ref = sheet.dimensions
-    for number, models in enumerate(by_question, 2):
-        for column, samples in enumerate(models, len(header) + 1):
-            overridden = any(attempt.override for attempt in samples)
-            if fill := _FILLS.get(samples[0].state, cells.OVERRIDE_FILL if overridden else None):
-                sheet.cell(number, column).fill = fill
+    style_ids = {state: cells.style_id(sheet, fill) for state, fill in _FILLS.items()}
+    styles = {}
+    for row in table.rows:
+        for index, (_, group) in enumerate(groupby(row.attempts, attrgetter("key"))):
+            state, points = _outcome(list(group))
+            if state != MARKED:
+                styles[index, len(header)] = style_ids[state]
+            rows[index].append(points)
+        header.append(row.model)
+    cells.put_heading(sheet, Listing(table.name, header, rows))
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(header))}{len(rows) + 1}"
+    book.bulk_rows[sheet] = rows_xml(rows, len(header), styles)
 
 
-def _points(samples: tuple[Attempt, ...]) -> float | None:
+def _outcome(samples: list[Attempt]) -> tuple[str, float | None]:
+    """The state to show, and the mean points of the samples that count."""
     points = [attempt.script.mark.points for attempt in samples if attempt.script.mark and attempt.state == MARKED]
-    return round(sum(points) / len(points), 4) if points else None
+    if not points:
+        return samples[0].state, None
+    state = _OVERRIDDEN if any(attempt.override for attempt in samples) else MARKED
+    return state, points[0] if len(points) == 1 else round(sum(points) / len(points), 4)
 
 
 def _write_findings(sheet: Worksheet, table: Table) -> None:
@@ -125,6 +135,7 @@ def _write_findings(sheet: Worksheet, table: Table) -> None:
         for row in listing.rows:
             number += 1
             cells.put_row(sheet, number, row)
+            cells.indent_text(sheet, number, row)
         number += 2
     tabular = [row for listing in listings if listing.header for row in (listing.header, *listing.rows[:50])]
     cells.fit_widths(sheet, [["x" * 20], *tabular], widest=32)
