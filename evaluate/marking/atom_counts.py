@@ -28,6 +28,8 @@ def read_atom_counts(text: str) -> dict[str, int] | None:
     if not tokens or _PUNCTUATION.sub("", _TOKEN.sub(" ", text)):
         return None
     if tokens[0].isdigit():
+        if re.search(r"[A-Za-z]\d", text):  # a formula with a coefficient
+            return None
         tokens.reverse()
     counts: Counter[str] = Counter()
     for before, token, after in zip(["0", *tokens], tokens, [*tokens[1:], ""], strict=False):

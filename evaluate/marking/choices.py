@@ -16,6 +16,7 @@ _OR = r"(?:\b(?i:or|maybe|perhaps|possibly)\b|或者?是?|也可能是|还是|/)
 _HEDGE = re.compile(rf"[ ,(*]*(?:{_OR} ?)+(?:[Oo]ption |选项?)?[(*]*[A-H]+(?![A-Za-z])")
 _LATER_HEDGE = re.compile(rf"(?<![A-H] )(?<![A-H])(?:\bor\b|或者?) ?\(?[A-H](?:[.:)]|$)")
 _LATER_OPTION = re.compile(r"(?:[ ,;、]|\band |和)\(?([A-H])[.:)] ?(?=\S)")
+_NAMED_LAST = re.compile(r"(?:(?!\bnot\b|\bor\b|[不或])[^A-H])*?(?: \(([A-H])\)|(?:[Oo]ption |选项? ?)\(?([A-H])\)?)")
 _CONTINUES_A_FORMULA = re.compile(r" ?(?:[_^=<>≤≥∪∩∈'+/×·]|-\w)")
 _AFTER_AN_ARTICLE = re.compile(r" (?!(?:because|since|as|is|which|only|and|with|for|based|given)\b)[a-z]{2}")
 _DISMISSED = re.compile(r" ?(?:(?:is|are) (?:wrong|incorrect|false|not)\b|选?项?[均都]?是?(?:错|不))")
@@ -36,7 +37,10 @@ def read_letters(text: str) -> frozenset[str] | None:
         return frozenset(small.upper()) or None
     letters = leading_letters(text)
     head = _LETTERS.match(text)
-    if letters is None or head is None:
+    if head is None:
+        named = _NAMED_LAST.fullmatch(text)
+        return frozenset(named[1] or named[2]) if named else None
+    if letters is None:
         return None
     option_text = text[head.end() :]
     if _LATER_HEDGE.search(option_text):
@@ -53,6 +57,8 @@ def leading_letters(text: str) -> frozenset[str] | None:
     if head is None:
         return None
     chosen, rest = head[0].rstrip(), text[len(head[0].rstrip()) :]
+    if re.match(r"\([A-H]\) [A-H]", chosen):  # "(B) A and C" quotes option B
+        return frozenset(chosen[1])
     if is_hedged(rest) or rest.startswith("?") or (chosen == "A" and _AFTER_AN_ARTICLE.match(rest)):
         return None
     if chosen[-1].isalpha() and (rest[:1].isdigit() or (_CONTINUES_A_FORMULA.match(rest) and rest[:2] != " -")):

@@ -8,7 +8,7 @@ from . import cues
 from .boxes import Box, locate_boxes
 from .choices import is_hedged, leading_letters, read_letters
 from .markup import plain
-from .statements import find_statements
+from .statements import DESCRIPTION, HEADING, find_statements
 
 _MOST_BOXES = 40
 _NEARBY = 300
@@ -38,15 +38,19 @@ def read_chosen(reply: str, several: bool) -> Chosen:
     """`several` says that the question has more than one right option, so that boxes far apart may add up."""
     boxes = locate_boxes(reply)[-_MOST_BOXES:]
     lettered = [box for box in boxes if read_letters(box.content) or _declines(box.content)]
+    if any(_LONE_LETTER.search(plain(box.content)) or box.content.isupper() for box in lettered):
+        lettered = [box for box in lettered if not re.fullmatch("[a-f]+", plain(box.content))]  # then e is a value
     standing = [box for box in lettered if not cues.DENIAL.search(_before(reply, box))]
     standing = [box for box in standing if not _CALLED_WRONG.match(_after(reply, box))] or standing
     if not standing:
-        letters = _stated(reply) or _closing_words(reply)
+        letters = _stated(reply)
+        letters = _closing_words(reply) if letters is None else letters
         return Chosen(letters, unboxed=True) if letters else Chosen(unboxed=not boxes, lack="no option is chosen")
     boxed = _from_boxes(reply, standing, several)
     tail = reply[standing[-1].end :]
-    later = _stated(tail)
-    if later and later != boxed.letters and (cues.REVISION.search(tail) or cues.FINAL.search(tail)):
+    is_revised = bool(cues.REVISION.search(tail) or cues.FINAL.search(tail) or cues.RETRACTION.search(tail))
+    later = _stated(tail, descriptions=is_revised)
+    if later and later != boxed.letters and (is_revised or not cues.CONDITION.search(tail)):
         return Chosen(later, unboxed=True)
     if not later and cues.RETRACTION.search(tail[:80]) and not _LONE_LETTER.search(tail[:40]):
         return Chosen(lack="the boxed option is withdrawn")
@@ -91,14 +95,16 @@ def _from_boxes(reply: str, boxes: list[Box], several: bool) -> Chosen:
     return Chosen(letters)
 
 
-def _stated(reply: str) -> frozenset[str] | None:
+def _stated(reply: str, descriptions: bool = True) -> frozenset[str] | None:
     """None if nothing is stated; no letters if the last statement hedges or declines."""
-    for statement in reversed(find_statements(reply)):
+    statements = [one for one in find_statements(reply) if descriptions or one.cue != DESCRIPTION]
+    # "正确的是 A" may only comment on an answer that was given outright.
+    for statement in sorted(statements, key=lambda one: (one.cue != DESCRIPTION, one.start), reverse=True):
         line = _first_line(statement.text)
-        letters = read_letters(line) if len(line) < 8 or statement.is_heading else leading_letters(line)
+        letters = read_letters(line) if len(line) < 8 or statement.cue == HEADING else leading_letters(line)
         if letters:
             return letters
-        if statement.is_heading or _declines(line[:40]):
+        if statement.cue == HEADING or _declines(line[:40]):
             return frozenset()
     return None
 
@@ -116,8 +122,6 @@ def _first_line(text: str) -> str:
 
 def _closing_words(reply: str) -> frozenset[str] | None:
     """A reply that is one option, or that ends with bare letters or "so B is correct"."""
-    if _stated(reply) is not None:
-        return None
     lines = reply.strip().split("\n")
     last = plain(lines[-1][-_NEARBY:])
     if _ONLY_LETTERS.fullmatch(last) or (len(lines) == 1 and re.match(r"\(?[A-H][.:)]|[a-f]$", last)):

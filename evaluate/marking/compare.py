@@ -36,6 +36,10 @@ _LEAD_IN = re.compile(r"(?=.{0,20}[\u4e00-\u9fff]{2})[^,;=<>≤≥为是]{2,60}[
 _SAYS_MORE = re.compile(r"[不无至约且并向或和]|存在|分别|\b(?:not|and|or|when|if|no)\b")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_E_NOTATION = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)[eE]([+-]?\d{1,3})(?![\d.])")
+_EULER_OR_TEN = re.compile(r"-?(?<![\d.])[2-9]e[+-][1-9]")
+_EULER = re.compile(r"(?<![A-Za-z])e(?![A-Za-z])")
+_PROSE = re.compile(r"[\u4e00-\u9fff]{2}|(?<![\\{])\b[a-z]{3,} [a-z]{3}")
 _DEEPEST = 20
 
 
@@ -54,12 +58,18 @@ def compare_in_context(key: str, answer: str, context: Context) -> Verdict:
     key, answer = plain(key), plain(answer)
     if max(map(_depth, (key, answer))) > _DEEPEST:
         return Verdict(None, "nested too deeply for a rule")
+    if context.may_be_math and _EULER_OR_TEN.fullmatch(key) and not _EULER.search(answer):
+        return Verdict(None, "e may be Euler's number or a power of ten")
+    if not (context.may_be_math and (_EULER_OR_TEN.search(key) or _EULER.search(_E_NOTATION.sub("", key)))):
+        key, answer = (_E_NOTATION.sub(r"\1×10^{\2}", text) for text in (key, answer))
     example = _ONE_EXAMPLE.sub("", key)
     spellings = [_without_lead_in(plain(spelling)) for spelling in re.split("# ?#", example)[:4]]
     verdicts = [_compare(*_without_commas(spelling, answer, context), context) for spelling in spellings]
     verdict = max(verdicts, key=lambda one: (False, None, True).index(one.right))
-    if verdict.right is False and re.search(r"\d,\d", key + " " + answer) and _is_ambiguous_comma(key, answer):
+    if verdict.right is False and _is_ambiguous_comma(key, answer):
         return Verdict(None, "the comma may separate thousands, decimals or values")
+    if verdict.right is None and _PROSE.search(key + " ; " + answer):
+        verdict = Verdict(None, "words that no rule can compare")
     return verdict if example == key else never_wrong(verdict, "the key is only one of the right answers")
 
 
@@ -88,9 +98,11 @@ def _may_not_be_algebra(key: str, answer: str, context: Context) -> bool:
     """RNA is not the product of R, N and A, nor is the current ab the current ba."""
     if all(re.fullmatch(r"(?:[A-Za-z' ]|_\{\w+\})+", text) for text in (key, answer)):
         return True
-    letters = set(re.findall("[A-Za-z]", re.sub(r"\\[a-z]+|(?<=\d)[eE](?=[+-]?\d)", "", key + " " + answer)))
+    letters = set(re.findall("[A-Za-z]", re.sub(r"\\[a-z]+", "", key + " " + answer)))
     if context.subject in ("math", "physics") or not letters or (len(letters) == 1 and min(letters).islower()):
         return False
+    if re.search(r"[A-Z]{2}|\[|\([A-Z]", key + " " + answer):  # [CO], c(CO) or a genotype
+        return True
     return not all(re.search(r"/|\\frac|\\sqrt", text) for text in (key, answer))
 
 

@@ -9,24 +9,27 @@ def _any_of(english: str, chinese: str) -> re.Pattern[str]:
 
 # What follows replaces the boxes before it.
 FINAL = _any_of(
-    r"final(?:ly)?|in summary|to summari[sz]e|in conclusion|correct(?:ed)? (?:answer|value|result)s?",
-    "最终|综上|总结|正确答案|更正",
+    r"(?:final|correct(?:ed)?) (?:answer|result|choice|option)s?|in summary|to summari[sz]e|in conclusion",
+    "最终(?:的)?(?:答案|结果|选)|综上|总结|正确答案|更正",
 )
 REVISION = _any_of(
-    r"wait|actually|instead|mistake|correction|oops|sorry|re-?check\w*|reconsider\w*|second thoughts?|should be",
+    r"wait|actually|instead|mistake|correction|oops|sorry|re-?check[a-z]*|reconsider[a-z]*|second thoughts?|should be",
     "等等|更正|改为|改选|重新|算错|有误|应该是|应为",
 )
 # The reply may no longer stand by the box before it.
 DOUBT = _any_of(
-    REVISION.pattern + r"|wrong|incorrect|error|no|not|cannot|\w+n't|but|however|hmm+|let me|retract|withdraw\w*|ignore"
-    r"|disregard|scratch|or|alternatively|otherwise|maybe|perhaps|possibl[ey]|also|could|might|unless|rather|reject\w*"
-    r"|discard\w*|invalid|fails?|impossible|extraneous|contradict\w*|unsure|really|chang\w+",
+    REVISION.pattern
+    + r"|wrong|incorrect|error|no|not|cannot|[a-z]{2,6}n't|but|however|hmm+|let me|retract|withdraw[a-z]*|ignore"
+    r"|disregard|scratch|or|alternatively|otherwise|maybe|perhaps|possibl[ey]|also|could|might|unless|rather|reject[a-z]*"
+    r"|discard[a-z]*|invalid|fails?|impossible|extraneous|contradict[a-z]*|unsure|really|chang[a-z]+",
     "不对|不是|不正确|不成立|不符|不合|不确定|无法|错|但|然而|不过|或|可能|也|舍|撤回|作废|矛盾|否则|其实|实际上|改",
 )
+CONCLUSION = _any_of("so|thus|hence|therefore|then|final(?:ly)?", "所以|因此|故|从而|则|最终")
+CONDITION = _any_of("if|unless|would|were", "若|如果|假如|假设")
 RETRACTION = _any_of(
     r"(?:that|this|my|the above)(?: answer| choice)?(?: is| was|'s) (?:wrong|incorrect|not (?:right|correct)|a mistake)"
     r"|I (?:retract|withdraw|take (?:that|it) back|was wrong)|scratch that",
-    r"(?:这个?|上述|该|此|刚才的|以上)答案(?:是)?(?:不对|有误|错|不正确)|撤回|作废",
+    r"(?:这个?|上述|该|此|刚才的|以上)答案(?:是)?(?:不对|有误|错|不正确)|撤回|作废|(?:^|[，。,.])\s?不对",
 )
 ALTERNATIVE = _any_of(
     r"or|alternatively|(?:could|might|may) (?:also )?be|possibly|maybe|perhaps", "或|也可能|也许|还是"

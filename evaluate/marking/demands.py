@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from ..questions.record import BLANK, PROOF, UNKNOWN, Question
+from ..questions.record import BLANK, OPEN, PROOF, UNKNOWN, Question
 from .markup import plain
+from .parts import key_parts, sub_questions
 from .verdict import Context
 
 
@@ -79,4 +80,6 @@ def why_only_a_panel(question: Question) -> str | None:
         return "the key is empty"
     if question.kind != BLANK and _WORKING.search(question.text):
         return "the working earns the marks"
+    if question.kind == OPEN and len(sub_questions(question.text)) > len(key_parts(question)):
+        return "the key has fewer parts than the question"
     return None

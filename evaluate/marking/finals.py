@@ -8,13 +8,20 @@ from . import cues
 from .boxes import Box, locate_boxes
 from .markup import LONGEST, plain, split_outside_brackets, squeeze
 from .parts import last_part_number, split_numbered
-from .statements import find_statements
+from .statements import ANSWER, HEADING, find_statements
 
 _MOST_BOXES = 40
-_LONGEST_AFTERWORD = 600
+_LONGEST_AFTERWORD = 200
 _NEARBY = 80
-_NAME_BEFORE = re.compile(r"(?:^|[ ,;:.]|[^\x00-\x7fα-ωΔ])(Δ? ?[A-Za-zα-ω](?:_\{\w+\})?'?(?:\([a-z]\))? ?=)$")
-_FORMULA_BEFORE = re.compile(r"(?:[<>≤≥≠±×·/^_+√]|\S ?-|\d|\\[a-z]+ ?\{?|\}\{)$")
+_NAME_BEFORE = re.compile(
+    r"(?:^|[,;:.]|(?<![-+×·/*\d}])(?<!sin|cos|tan|log)(?<!ln|lg) |[\u4e00-\u9fff])"
+    r"(?P<name>Δ? ?[A-Za-zα-ω](?:_\{\w+\})?'?(?:\([a-z]\))? ?=)$"
+)
+_FORMULA_BEFORE = re.compile(
+    r"(?:[<>≤≥≠±×·/^_+√-]|\d|[\^_}]\{|\\(?!implies|therefore|iff)[a-z]+ ?\{?|\b(?:than|minus|negative)|[大小高低]于|负)$"
+)
+_OR_BEFORE = re.compile(r"[^ ,].{0,3}(?:\bor|或者?)(?: maybe| perhaps| possibly| even|也?可能是|是)?$")
+_PART_NUMBER = re.compile(r"\(\d\)|[①-⑳]|^\d[.)](?!\d)|[Pp]art \d")
 _FORMULA_AFTER = re.compile(r"[\d<>≤≥≠±×·/^_+√π!=-]|\\(?!end|\\)[a-z]|[万亿千百]|(?:thousand|million|billion)")
 _UNIT_AFTER = re.compile(r"(?:[%°A-Za-zμΩ][A-Za-zμΩ/·]{0,8}(?:\^\{-?\d\})?[ ·/]{0,3}){1,4}|[千厘毫分]?[米克秒升]|度")
 _SENTENCE_AFTER = re.compile(r"(?:is|are|as|and|or|in|for|so|if|when|which|with|at|the|[a-z]{5,})\b", re.IGNORECASE)
@@ -47,7 +54,7 @@ def read_finals(reply: str, parts: int) -> Finals:
 
 
 def _from_statement(reply: str, parts: int) -> Finals:
-    statements = [statement for statement in find_statements(reply) if not statement.names_a_choice]
+    statements = [statement for statement in find_statements(reply) if statement.cue in (HEADING, ANSWER)]
     if not statements:
         is_bare = len(reply) < _NEARBY and "\n" not in reply.strip()
         return (
@@ -56,7 +63,7 @@ def _from_statement(reply: str, parts: int) -> Finals:
     finals = _share_out(statements[-1].text, parts, unboxed=True)
     if cues.DOUBT.search(reply[statements[-1].start :].partition("<eoa>")[2]):
         return replace(finals, doubt="the reply goes on after its answer")
-    earlier = [statement.text for statement in statements[:-1] if statement.is_heading]
+    earlier = [statement.text for statement in statements[:-1] if statement.cue == HEADING]
     return replace(finals, rivals=tuple(earlier))
 
 
@@ -74,7 +81,7 @@ def _from_boxes(reply: str, boxes: list[Box], parts: int) -> Finals:
         return Finals(tuple(values), doubt="the words or signs beside a box may change its meaning")
     if parts == 1:
         return _one_part(values, gaps[1:])
-    if len(values) == 1 or len({squeeze(plain(value)) for value in values}) == 1 != len(values) != parts:
+    if len(values) != parts and len({squeeze(plain(value)) for value in values}) == 1:
         return _share_out(values[-1], parts, unboxed=False)
     return _several_parts(values, gaps, parts)
 
@@ -90,7 +97,7 @@ def _with_surroundings(gap: str, box: Box, after: str) -> str:
     name = _NAME_BEFORE.search(plain(gap[-_NEARBY:]))
     rest = _same_clause(after)
     unit = rest if _UNIT_AFTER.fullmatch(rest) and not _SENTENCE_AFTER.match(rest) else ""
-    return f"{name[1] if name and '=' not in box.content else ''}{box.content} {unit}".strip()
+    return f"{name['name'] if name and '=' not in box.content else ''}{box.content} {unit}".strip()
 
 
 def _same_clause(after: str) -> str:
@@ -100,9 +107,10 @@ def _same_clause(after: str) -> str:
 def _is_qualified(gap: str, after: str) -> bool:
     line = gap[-_NEARBY:].rpartition("\n")[2]
     before = "" if line.rstrip(" $\\([").endswith((".", "。", ",", "，", ";", "；")) else plain(line)
-    if cues.DENIAL.search(before) or (_FORMULA_BEFORE.search(before) and not before.endswith(": -")):
+    is_bullet = re.fullmatch(r" *[-+] +(?:\$+|\\\()?", line) is not None
+    if cues.DENIAL.search(before) or (_FORMULA_BEFORE.search(before) and not is_bullet):
         return True
-    if re.search(r"\$ ?-$|^-$", line) or re.search(r"\S ?(?:\bor|或者?)$", before):
+    if _OR_BEFORE.search(_NAME_BEFORE.sub("", before).strip()):
         return True
     return _FORMULA_AFTER.match(_same_clause(after)) is not None
 
@@ -113,11 +121,14 @@ def _doubt_at_end(reply: str, last: Box) -> str:
         return "the last box is not closed"
     if len(afterword) > _LONGEST_AFTERWORD or cues.DOUBT.search(afterword) or find_statements(afterword):
         return "the reply goes on after its last box, and may take it back"
-    if re.match(
-        r"[ ,(]*(?:[A-Za-z] ?[<>≤≥≠∈]|\(.*[\d=]|and -?\d|和 ?-?\d|, ?-?\d)", plain(afterword.partition("\n")[0])
-    ):
+    if _holds_a_value(afterword) or cues.CONCLUSION.search(afterword):
         return "a condition or another value follows the last box"
     return ""
+
+
+def _holds_a_value(text: str) -> bool:
+    """Besides a part's number, a unit's exponent and markup."""
+    return bool(re.search(r"[\d<>≤≥≠∈]", re.sub(r"\^\{-?\d\}|</?\w+>", "", _PART_NUMBER.sub("", plain(text)))))
 
 
 def _one_part(values: list[str], gaps: list[str]) -> Finals:
@@ -149,7 +160,9 @@ def _several_parts(values: list[str], gaps: list[str], parts: int) -> Finals:
     is_numbered = numbers == list(range(1, parts + 1))
     is_listed = all(cues.JOINER.fullmatch(plain(gap)) for gap in gaps[1:])
     is_repeated_whole = spelled[:-parts] in ([], spelled[-parts:])
-    return Finals(tuple(values), loosely_matched=not ((is_numbered or is_listed) and is_repeated_whole))
+    may_be_a_step = any(_holds_a_value(gap.partition("\n")[0]) for gap in gaps[1:])
+    is_sure = (is_numbered or is_listed) and is_repeated_whole and not may_be_a_step
+    return Finals(tuple(values), loosely_matched=not is_sure)
 
 
 def _share_out(text: str, parts: int, unboxed: bool) -> Finals:

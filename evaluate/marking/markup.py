@@ -34,7 +34,7 @@ _COMMANDS = {
 }
 _SIGNS = str.maketrans(
     {
-        **_table("−,–,—,﹣,‐,‑:- ∶:: ⋅,∙,•,・:· ✕:× ⩽,≦:≤ ⩾,≧:≥ ∣:| ′,’:' ⁄,∕:/ ∘,º,˚:° △,∆:Δ ⟶:→ ⇄,⇋:⇌ ∗:* 。:."),
+        **_table("−,–,—,﹣,‐,‑:- ∶:: ⋅,∙,•,・:· ✕:× ⩽,≦:≤ ⩾,≧:≥ ∣:| ′,’:' ⁄,∕:/ ∘:° △,∆:Δ ⟶:→ ⇄,⇋:⇌ ∗:* 。:."),
         **dict.fromkeys("$\u200b\ufeff`", ""),
     }
 )
@@ -77,7 +77,8 @@ _SPACED_THOUSANDS = re.compile(r"(?<![\d.])(?<!\d )[1-9]\d{0,2}(?: \d{3})+(?! ?\
 
 @lru_cache(maxsize=512)
 def _plain(text: str) -> str:
-    text = _RAISED.sub(lambda run: "^{" + unicodedata.normalize("NFKC", run[0]) + "}", text.translate(_SIGNS_FIRST))
+    text = re.sub("[º˚]", "°", re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text))
+    text = _RAISED.sub(lambda run: "^{" + unicodedata.normalize("NFKC", run[0]) + "}", text)
     text = _LOWERED.sub(lambda run: "_{" + unicodedata.normalize("NFKC", run[0]) + "}", text)
     text = _VULGAR.sub(lambda one: r"\frac{" + unicodedata.normalize("NFKC", one[0]).replace("⁄", "}{") + "}", text)
     text = re.sub("[^①-⑳～]+", lambda run: unicodedata.normalize("NFKC", run[0]), text)
@@ -90,10 +91,6 @@ def _plain(text: str) -> str:
     text = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), text)
     text = re.sub(r"\*\*(?![\d(])|(?<![\w)])\*\*", "", text).strip()
     return text if text.endswith("...") else text.rstrip(" .,;")
-
-
-# NFKC would turn these into letters.
-_SIGNS_FIRST = str.maketrans("º˚", "°°")
 
 
 def plain(text: str) -> str:
@@ -126,7 +123,7 @@ def _drop_fonts(text: str) -> str:
 
 
 def split_outside_brackets(text: str, separator: re.Pattern[str]) -> tuple[list[str], list[str]]:
-    """The pieces, and the separators between them. An interval may open with one kind of bracket and close with another."""
+    """The pieces, and the separators between them. Any bracket closes any other, as in (1, 3]."""
     pieces, separators = [], []
     depth = start = counted = 0
     for found in separator.finditer(text):

@@ -13,7 +13,7 @@ _MEASURING_ERROR = Fraction(1, 20)  # covers g = 9.8 against 10, and a scale rea
 
 _DECIMAL = re.compile(
     r"(?P<sign>[+-]?)(?P<mantissa>(?:0|[1-9][0-9]{0,299})(?:\.[0-9]{1,300})?|\.[0-9]{1,300})"
-    r"(?:[×·*]10\^\{(?P<power>[+-]?[0-9]{1,3})\}|[eE](?P<e>[+-]?[0-9]{1,3}))?(?P<percent>%?)"
+    r"(?:[×·*]10\^\{(?P<power>[+-]?[0-9]{1,3})\})?(?P<percent>%?)"
 )
 _WHOLE = r"([0-9]{1,300})"
 _FRACTION = re.compile(rf"([+-]?)(?:{_WHOLE}/{_WHOLE}|\\frac\{{{_WHOLE}\}}\{{{_WHOLE}\}}|\\frac([0-9])([0-9]))")
@@ -39,7 +39,7 @@ def read_number(text: str) -> Number | None:
     if not (found := _DECIMAL.fullmatch(text)):
         return None
     face = Fraction(found["sign"] + found["mantissa"])
-    scale = Fraction(10) ** int(found["power"] or found["e"] or 0) / (100 if found["percent"] else 1)
+    scale = Fraction(10) ** int(found["power"] or 0) / (100 if found["percent"] else 1)
     places = len(found["mantissa"].partition(".")[2])
     digits = found["mantissa"].replace(".", "").lstrip("0")
     return Number(face * scale, scale / 10**places, digits, places > 0 or scale != 1, face if scale != 1 else None)
@@ -84,7 +84,7 @@ def _may_be_rounding(key: Number, answer: Number, context: Context, measured: bo
     is_close = gap <= abs(key.value) * _MEASURING_ERROR
     if any(number.is_decimal and number.step is None for number in (key, answer)) and is_close:
         return True
-    is_exact = context.is_math or not (measured or key.is_decimal or answer.is_decimal or context.subject == "physics")
-    if is_exact and not context.wants_precision:
-        return False
-    return is_close or any(number.step and gap <= number.step / 2 for number in (key, answer))
+    if context.wants_precision:
+        return is_close or any(number.step and gap <= number.step / 2 for number in (key, answer))
+    is_count = not (measured or key.is_decimal or answer.is_decimal or context.subject == "physics")
+    return is_close and not context.is_math and not is_count

@@ -80,7 +80,9 @@ def _mark(question: Question, reply: str, options: MarkingOptions, compare: _Com
         return Referral(finals.shown, reason, parts, finals.unboxed)
 
     verdicts = _judge_parts(parts, finals, read_demands(question), compare)
-    reasons = [f"part {place}: {one.reason}" if len(parts) > 1 else one.reason for place, one in enumerate(verdicts, 1)]
+    reasons = [verdict.reason for verdict in verdicts]
+    if len(verdicts) > 1:
+        reasons = [f"part {place}: {reason}" for place, reason in enumerate(reasons, 1)]
     if any(verdict.right is None for verdict in verdicts):
         return Referral(finals.shown, "; ".join(reasons), parts, finals.unboxed)
     right = sum(bool(verdict.right) for verdict in verdicts)
@@ -126,7 +128,7 @@ def _judge_parts(parts: tuple[str, ...], finals: Finals, demands: Demands, compa
         # Every box must be right, or else none of them, alone or together.
         others = others[:-1] if verdicts[0].right else others
         if len(parts) > 1 or any(judge(0, other).right != verdicts[0].right for other in others):
-            return [Verdict(None, "the reply gives several answers")] * len(parts)
+            return [Verdict(None, "the reply gives several answers")]
     for place, value in enumerate(finals.values):
         if verdicts[place].right is not False or len(parts) == 1:
             continue

@@ -8,7 +8,7 @@ from .verdict import Context, Verdict
 
 # A key that points elsewhere, so that copying it proves nothing.
 POINTER = re.compile(
-    r"见(?:解析|解答|详解|答案|[上下右左]?图)|详见|如[上下右左]?图|^略$|[(图明]略|证明|得证|证毕|\\includegraphics|!\[|<img"
+    r"见(?:解析|解答|详解|答案|[上下右左]?图)|详见|如[上下右左]?图|^略$|^\(?(?:答案不唯一|合理即可)\)?$|[(图明]略|证明|得证|证毕|\\includegraphics|!\[|<img"
     r"|\b(?:see|refer to|as shown|as in|omitted|proofs?|proved|proven|QED)\b",
     re.IGNORECASE,
 )
@@ -27,7 +27,5 @@ def compare_at_sight(key: str, answer: str, context: Context) -> Verdict | None:
 def compare_plainly(key: str, answer: str, context: Context) -> Verdict | None:
     if key and squeeze(key) == squeeze(answer):
         return Verdict(True, "the same as the key")
-    if context.is_math and "e" in key:  # 2e-1 holds Euler's number
-        return None
     wanted, given = read_number(key), read_number(answer)
     return compare_numbers(wanted, given, context) if wanted and given else None

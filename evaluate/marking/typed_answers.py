@@ -45,7 +45,7 @@ def compare_typed(key: Key, answer: str, subject: str = "math") -> Verdict:
         joined = ", ".join(key.values)
         return _compare_one(key.kind, joined, answer, key.unit(0), subject)
     wanted = [value for whole in key.values for value in _solutions(plain(whole), key.kind)]
-    if len(key.values) == 1:
+    if len(key.values) == 1 != len(key.part_kinds):  # the whole list in one string
         wanted = _members(key.values[0], key.kind)
     kinds = key.part_kinds if len(key.part_kinds) == len(wanted) else ("EX",) * len(wanted)
     given = _parts(answer, key.kind, len(wanted))
@@ -77,12 +77,14 @@ def _compare_one(kind: str, key: str, answer: str, unit: str, subject: str) -> V
         return _compare_labels(_letters(key), _letters(answer), key, answer)
     if kind == "TF":
         return _compare_labels(_truth(key), _truth(answer), key, answer)
-    key, answer = without_unit(plain(key), unit), without_unit(plain(answer), unit)
+    key, answer = plain(key), plain(answer)
+    if kind not in ("EX", "EQ"):
+        key, answer = without_unit(key, unit), without_unit(answer, unit)
     if squeeze(key) == squeeze(answer):
         return Verdict(True, "the same as the key")
 
     def value(wanted: str, given: str) -> Verdict:
-        return _compare_value(wanted, without_unit(given, unit), unit, subject)
+        return _compare_value(wanted, given, unit, subject)
 
     if kind == "OT":
         is_same = key.casefold() == answer.casefold() and re.fullmatch(r"(?:[A-Z]?[a-z]{3,}[ ,-]*)+", key)
@@ -117,8 +119,10 @@ def _compare_value(key: str, answer: str, unit: str, subject: str) -> Verdict:
     if "∞" in key + answer:
         return Verdict(squeeze(key).lstrip("+") == squeeze(answer).lstrip("+"), "compared as an infinite end")
     if re.search(r"[^\W\dπe_]", re.sub(r"\\[a-z]+", "", key)):
-        return compare(key, answer, subject=subject, relative_tolerance=1e-9)
-    return compare_number(key, answer, unit, subject)
+        readings = dict.fromkeys([answer, without_unit(answer, unit)])  # the m of 2m may be a mass or a metre
+        verdicts = [compare(key, text, subject=subject, relative_tolerance=1e-9) for text in readings]
+        return verdicts[-1] if verdicts[-1].right else verdicts[0]
+    return compare_number(key, without_unit(answer, unit), unit, subject)
 
 
 def _compare_intervals(key: str, answer: str, value: Callable[[str, str], Verdict], subject: str) -> Verdict:

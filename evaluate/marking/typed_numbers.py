@@ -22,7 +22,7 @@ def without_name(text: str) -> str:
 
 
 def without_unit(text: str, unit: str) -> str:
-    """Plain text without the expected unit at its end. In `2m` the letter may be a variable, and then it stays."""
+    """Plain text without the expected unit at its end. The m of `2 cm` or `gm` is not one."""
     unit = squeeze(plain(unit))
     ending = re.search(r" ?".join(map(re.escape, unit)) + "$", text) if unit else None
     rest = text[: ending.start()] if ending else ""

@@ -23,6 +23,11 @@ class Context:
     def is_math(self) -> bool:
         return self.subject == "math"
 
+    @property
+    def may_be_math(self) -> bool:
+        """A paper need not name its subject."""
+        return self.subject in ("math", "")
+
 
 class Unreadable(ValueError):
     """The text is ambiguous, too costly to evaluate, or not of the kind that was tried."""

@@ -19,7 +19,7 @@ _SIGN = r"(=+|→|⇌|\\longequal)"
 _ARROW = re.compile(
     rf"\\(?:overset|stackrel)\{{{_CONDITION}\}}\{{{_SIGN}\}}"
     rf"|\\x(rightarrow|longequal|rightleftharpoons)(?:\[([^\]]*)\])?\{{{_CONDITION}\}}"
-    rf"|{_SIGN}(?:\[([^\]]*)\](?![\d^_A-Z+]))?"
+    rf"|{_SIGN}(?:\[([^\]]*[Δ\u4e00-\u9fff][^\]]*)\])?"
 )
 _SPECIES = re.compile(
     r"(?P<count>\d{1,3}/[1-9]\d?|\d{1,3}(?:\.\d)?)?(?P<formula>[A-Z(\[][A-Za-z0-9()\[\]·]*?|e)"
@@ -47,6 +47,8 @@ def compare_chemistry(key: str, answer: str, context: Context) -> Verdict | None
     if context.is_math or (context.subject == "physics" and not re.search(r"H_?\{?\d", key)):
         return None
     key, answer = squeeze(key), squeeze(answer)
+    if _unlowered(key) == _unlowered(answer):
+        return Verdict(True, "the same formula")
     try:
         if _ARROW.search(key):
             return _compare_reactions(_read_reaction(key), _read_reaction(answer))
@@ -56,6 +58,11 @@ def compare_chemistry(key: str, answer: str, context: Context) -> Verdict | None
         return _compare_species(wanted, _read_species(answer))
     except Unreadable:
         return None
+
+
+def _unlowered(text: str) -> str:
+    """H_2O as H2O. A count before a charge, as in NH_4+, stays apart from it."""
+    return re.sub(r"(?<=[A-Za-z)\]])_\{(\d+)\}(?![\d+-])", r"\1", text)
 
 
 def _flat(text: str) -> str:
@@ -81,9 +88,11 @@ def _compare_species(wanted: _Species, given: _Species) -> Verdict:
 def _compare_reactions(wanted: _Reaction, given: _Reaction) -> Verdict:
     if [side.keys() for side in wanted.sides] != [side.keys() for side in given.sides]:
         return Verdict(None, "a reaction with other substances, or written another way")
+    if not _is_balanced(wanted) or wanted.sides[0].keys() & wanted.sides[1].keys():
+        return Verdict(None, "the key is not a balanced reaction")
     pairs = [(one[name], other[name]) for one, other in zip(wanted.sides, given.sides, strict=True) for name in one]
     multiples = {other.count / one.count for one, other in pairs}
-    if len(multiples) > 1 and _is_balanced(wanted) and not _is_balanced(given):
+    if len(multiples) > 1 and not _is_balanced(given):
         return Verdict(False, "the reaction is not balanced")
     if multiples != {1}:
         return Verdict(None, "the reaction has other coefficients")

@@ -19,14 +19,9 @@ _COUNTS = (5, 8, 7, 6, 11, 12, 9, 10, 31, 150, 1, 2)  # in mathematics, n counts
 _FEWEST_POINTS = 4
 _ARITHMETIC = {"number", "constant", "add", "multiply", "divide", "power"}
 _DEGREE = Fraction(math.pi) / 180
-_E_NOTATION = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)[eE]([+-]?\d{1,3})(?![\d.])")
 
 
 def compare_expressions(key: str, answer: str, context: Context) -> Verdict:
-    if context.is_math and _E_NOTATION.fullmatch(key.lstrip("-")) and "e" not in answer:
-        raise Unreadable("e may be Euler's number or a power of ten")
-    if not context.is_math or "e" not in re.sub(r"\\[a-z]+", "", key):
-        key, answer = (_E_NOTATION.sub(r"\1×10^{\2}", text) for text in (key, answer))
     wanted, given = _read(key, context), _read(answer, context)
     if wanted.symbols or given.symbols:
         return _compare_functions(wanted, given, context, has_decimals="." in key + answer)
@@ -121,7 +116,7 @@ def _as_number(text: str, value: Fraction) -> Number:
 def _compare_functions(wanted: Node, given: Node, context: Context, has_decimals: bool) -> Verdict:
     pairs = _sample(wanted, given, context)
     if all(pair.equal for pair in pairs):
-        if context.is_math and any(
+        if context.may_be_math and any(
             _has_holes(one) and other.degree for one, other in ((wanted, given), (given, wanted))
         ):
             return Verdict(None, "equal only where both are defined")
@@ -134,8 +129,10 @@ def _compare_functions(wanted: Node, given: Node, context: Context, has_decimals
         return Verdict(None, "equal to the key for some values only")
     if has_decimals and (close := _close_verdict(pairs, context)):
         return close
-    if wanted.symbols & ({"k", "C", "the base of log"} if context.is_math else {"k", "n"}):
+    if wanted.symbols & ({"k", "C"} if context.is_math else {"k", "n"}):
         return Verdict(None, "a general solution can be written in several ways")
+    if "the base of log" in wanted.symbols or (context.may_be_math and wanted.symbols & {"e", "i"}):
+        return Verdict(None, "a letter may stand for a constant")
     if not context.is_math and any(pair.equal for pair in _sample(wanted, negative(given), context)):
         return Verdict(None, "the opposite sign, which may be a choice of direction")
     return Verdict(False, "a different expression")
@@ -170,7 +167,7 @@ def _sample(left: Node, right: Node, context: Context) -> list[Pair]:
 
 def _points(symbols: frozenset[str], context: Context) -> Iterator[Point]:
     """Small and large values. Physical quantities are positive; a mathematical variable takes both signs."""
-    for place in range(len(_SCALES) * (2 if context.is_math and symbols != {"n"} else 1)):
+    for place in range(len(_SCALES) * (2 if context.may_be_math and symbols != {"n"} else 1)):
         yield {name: _coordinate(name, order, place, context.is_math) for order, name in enumerate(sorted(symbols))}
 
 
@@ -178,8 +175,10 @@ def _points(symbols: frozenset[str], context: Context) -> Iterator[Point]:
 def _coordinate(name: str, order: int, place: int, is_math: bool) -> Fraction:
     if is_math and name == "n":
         return Fraction(_COUNTS[place % len(_COUNTS)])
-    size = Fraction(random.Random(f"{name} {place}").randrange(2_000, 20_000), 10_007)
-    is_negative = place >= len(_SCALES) and not (place >> order % 3) & 1 and len(name) < 9
+    chance = random.Random(f"{name} {place}")
+    size = Fraction(chance.randrange(2_000, 20_000), 10_007)
+    turn = place - len(_SCALES)  # all are negative, then each alone, then any
+    is_negative = turn in (0, order + 1) or (turn > 6 and chance.random() < 0.5)
     return size * _SCALES[(place + order * (place % 2) * 5) % len(_SCALES)] * (-1 if is_negative else 1)
 
 

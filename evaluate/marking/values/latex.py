@@ -29,6 +29,8 @@ def read_expression(text: str, is_math: bool) -> Node:
     """In mathematics, e and i are constants and C_5^2 counts choices. Elsewhere they are quantities."""
     if _WORD.search(re.sub(rf"{_FUNCTIONS}|\\[A-Za-z]+|_\{{[^{{}}]*\}}", " ", text)):
         raise Unreadable("it holds words")
+    if re.match(r"\(\d{1,2}\).", text):
+        raise Unreadable("it begins with the number of a part or a statement")
     # A whole number before a proper fraction is a mixed number.
     text = re.sub(r"(?<![\d.^/])(\d+) (\d+)/(\d+)(?![\d.^])", r"\1\\frac{\2}{\3}", text)
     tokens: list[_Token] = []

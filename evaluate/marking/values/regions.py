@@ -137,6 +137,7 @@ def _read_bounds(text: str, variables: set[str], context: Context) -> list[_Boun
     named = [place for place, side in enumerate(sides) if re.fullmatch(_VARIABLE, side)]
     if len(named) > 1:  # e is the eccentricity in 1 < e < 2, but a number in 1 < x < e
         named = [place for place in named if not is_constant(sides[place], context)]
+        named = [place for place in named if sides[place] == "x"] or named
     if len(sides) == 2 and len(named) == 1:
         relation = relations[0].translate(_FLIPPED) if named[0] else relations[0]
         bounds = [_Bound(relation, sides[1 - named[0]])]

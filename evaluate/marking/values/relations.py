@@ -12,7 +12,7 @@ _LETTER = r"[A-Za-zα-ορ-ωΦΩ]'*(?:_\{(?:[^{}]|\{[^{}]*\})*\})?'*"
 _POINTS = r"(?:[A-Z](?:_\{\d\})?'?){1,3}"
 _NAME = re.compile(
     rf"Δ?{_LETTER}(?:\([^()=,]*\))?(?:_\{{\\?m(?:ax|in)\}})?|∠{_POINTS}|[A-Z]{{2}}|pH|Ksp"
-    rf"|\|?\\vec\{{\w{{1,2}}\}}\|?|\|(?:{_POINTS}|[a-z])\||\((?:[a-z],)+[a-z]\)"
+    rf"|\|?\\vec\{{\w{{1,2}}\}}\|?|\|(?:{_POINTS}|[a-z])\||\((?:x,y|x,y,z|a,b|a,b,c|m,n|p,q)\)"
 )
 _EQUALS, _ORDER = re.compile("[=≈]"), re.compile("[<>≤≥]")
 _CONDITION = re.compile(r"(.*[^ ,]) ?(?:,? ?\(([^()]*[<>≤≥≠∈][^()]*)\)|, ?([^(),]*[<>≤≥≠∈][^(),]*))")
@@ -68,7 +68,7 @@ def compare_equalities(key: str, answer: str, context: Context, compare: Compare
         return compare_equations(sides[0], sides[1], context)
     if (wanted, given) == (key, answer) and len(second) == 1:
         raise Unreadable("it holds an equation")
-    if context.is_math and key_name in ("x", "y") and not answer_name:
+    if context.may_be_math and key_name in ("x", "y") and not answer_name:
         other = "x" if key_name == "y" else "y"
         if context.wants_equation or other in re.sub(r"\\[a-z]+", "", wanted):
             return Verdict(None, "a value, where the key is an equation")

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from ..verdict import Context, Verdict, never_wrong
@@ -64,7 +65,12 @@ _FACTOR = re.compile(r"([ ·*×]*/? ?\(?)(°C|[A-Za-zμΩ\u4e00-\u9fff]+)(?:\^\{
 _START = re.compile(r"(?<![\\A-Za-z°])[A-Za-zμΩ°\u4e00-\u9fff]")
 _ALSO_A_SYMBOL = re.compile(r"(?:mg|[mghLTrsCFHVAKWN])(?:\^\{\d\})?")  # 2mg is a weight more often than a mass
 _COUNTED = re.compile(r"(.*\d) ?[种个条次人名项]")
-_USUAL_FACTORS = (1, 3.6, 6, 1.6, 2 * math.pi, 1.33)  # km/h, minutes, eV, turns and mmHg, up to powers of ten
+# Besides powers of ten, what a number without its unit may differ by.
+_USUAL_FACTORS = {
+    **dict.fromkeys(["second", "minute", "hour"], (3.6, 6.0)),
+    **dict.fromkeys(["joule", "electron_volt", "kilowatt_hour"], (1.6, 3.6)),
+    **dict.fromkeys(["pascal", "_Hg", "atmosphere"], (1.33, 7.6, 1.013)),
+}
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,7 @@ def compare_quantities(key: str, answer: str, context: Context) -> Verdict | Non
     if quantity.may_be_symbols or dict(quantity.unit).keys() & {"kelvin", *_NOT_CONVERTED}:
         return lacking
     first, second = real_value(quantity.number, context), real_value(bare, context)
-    if first and second and _may_be_a_conversion(abs(first / second)):
+    if first and second and _may_be_a_conversion(abs(first / second), quantity):
         return lacking
     verdict = compare_constants(*((quantity.number, bare) if wanted else (bare, quantity.number)), context, True)
     return verdict if verdict.right is False else lacking
@@ -119,9 +125,10 @@ def _compare_both(wanted: _Quantity, given: _Quantity, context: Context) -> Verd
     return Verdict(verdict.right, "the same quantity" if verdict.right else "a different quantity")
 
 
-def _may_be_a_conversion(ratio: Fraction) -> bool:
+def _may_be_a_conversion(ratio: Fraction, quantity: _Quantity) -> bool:
+    usual = [factors for base, factors in _USUAL_FACTORS.items() for name, _ in quantity.unit if name.endswith(base)]
     decades = math.log10(ratio.numerator) - math.log10(ratio.denominator)
-    shifts = (decades + sign * math.log10(factor) for factor in _USUAL_FACTORS for sign in (1, -1))
+    shifts = (decades + sign * math.log10(factor) for factor in chain([1.0], *usual) for sign in (1, -1))
     return any(abs(shift - round(shift)) < 0.01 for shift in shifts)
 
 
