@@ -10,27 +10,51 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evaluate import typesetting
+    from evaluate.config import load_settings
+    from evaluate.engine.jobs import Call
+    from evaluate.engine.runner import run_errands
     from evaluate.errors import BAD_INPUT, COMPLETE, INCOMPLETE, InputError
     from evaluate.files.atomic import write_atomically
     from evaluate.files.documents import read_json
     from evaluate.files.encoding import json_bytes, parse_json
     from evaluate.files.lock import locked
-    from evaluate.files.pictures import data_url
+    from evaluate.files.pictures import check_picture, data_url
     from evaluate.files.text import read_text
+    from evaluate.llm.records import Prompt
     from evaluate.questions.figures import Figures
-    from evaluate.questions.names import SUBSETS, field_of
+    from evaluate.questions.local import read_paper
+    from evaluate.questions.names import SUBSETS, field_of, normal_subject
+    from evaluate.questions.record import SUBJECTS
+    from evaluate.settings import Modes
+    from evaluate.stages.closing import finish
+    from evaluate.stages.flags import add_call_flags, path
+    from evaluate.stages.judges import Asking
+    from evaluate.store.call_log import CallLog
+    from evaluate.store.fingerprints import digest
     from evaluate.terminal import print_table, printable, some, warn
 
 _HOMES = {
+    "config": ("load_settings",),
+    "engine.jobs": ("Call",),
+    "engine.runner": ("run_errands",),
     "errors": ("BAD_INPUT", "COMPLETE", "INCOMPLETE", "InputError"),
     "files.atomic": ("write_atomically",),
     "files.documents": ("read_json",),
     "files.encoding": ("json_bytes", "parse_json"),
     "files.lock": ("locked",),
-    "files.pictures": ("data_url",),
+    "files.pictures": ("check_picture", "data_url"),
     "files.text": ("read_text",),
+    "llm.records": ("Prompt",),
     "questions.figures": ("Figures",),
-    "questions.names": ("SUBSETS", "field_of"),
+    "questions.local": ("read_paper",),
+    "questions.names": ("SUBSETS", "field_of", "normal_subject"),
+    "questions.record": ("SUBJECTS",),
+    "settings": ("Modes",),
+    "stages.closing": ("finish",),
+    "stages.flags": ("add_call_flags", "path"),
+    "stages.judges": ("Asking",),
+    "store.call_log": ("CallLog",),
+    "store.fingerprints": ("digest",),
     "terminal": ("print_table", "printable", "some", "warn"),
 }
 _EVALUATE = __name__.removesuffix("analyze._core") + "evaluate"

@@ -4,7 +4,7 @@ The paper itself stays a plain list of questions. Nothing here ends in `.json`, 
 """
 
 import hashlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ._core import InputError, json_bytes, parse_json, write_atomically
@@ -19,6 +19,7 @@ class Sidecar:
     flags: list[str]  # about the paper as a whole
     # Of the paper as it was written, and as it was before, in case the run ended between the two files.
     digests: list[str]
+    scans: dict[str, str] = field(default_factory=dict)  # the digests of the pictures that were cut, by name
 
 
 def path_beside(paper: Path, suffix: str) -> Path:
@@ -36,13 +37,13 @@ def read_sidecar(paper: Path) -> Sidecar | None:
         stored = parse_json(path.read_bytes())
         if stored["format"] == FORMAT and stored["version"] > VERSION:
             raise InputError(f"{path} was written by a newer release. Upgrade livek12bench.")
-        return Sidecar(stored["source"], stored["lines"], stored["flags"], stored["digests"])
+        return Sidecar(stored["source"], stored["lines"], stored["flags"], stored["digests"], stored["scans"])
     except FileNotFoundError:
         return None
     except InputError:
         raise
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged. Delete it, then run analyze again.") from None
+        raise InputError(f"{path} is damaged. Run analyze with --overwrite, which keeps a copy of the paper.") from None
 
 
 def write_sidecar(paper: Path, sidecar: Sidecar) -> None:

@@ -1,0 +1,160 @@
+"""The steps of one run over all its papers: read and split, ask the model, check, write, report."""
+
+import contextlib
+import shlex
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import _core as core
+from ._core import (
+    BAD_INPUT,
+    COMPLETE,
+    INCOMPLETE,
+    InputError,
+    load_settings,
+    locked,
+    print_table,
+    printable,
+    some,
+    warn,
+)
+from .duplicates import Catalogue
+from .fields import DEFAULT_FIELDS, TOPICS, as_record, read_fields
+from .figures import place_figures
+from .output import is_edited, write_paper, write_scans
+from .paper import Paper
+from .rules.checks import check_keys
+from .sidecar import Sidecar
+from .sources import find_sources
+
+_CALL_LOG = ".analyze/model.calls"
+_FLAGS_SHOWN = 40
+
+
+class Batch:
+    def __init__(self, flags: Namespace) -> None:
+        if not flags.model and not flags.rules_only:
+            raise InputError("Name a model with --model, or give --rules-only to do without one.")
+        self.flags, self.settings = flags, load_settings(flags)
+        self.save_dir: Path = flags.save_dir.expanduser()
+        self.fields = read_fields(flags.fields or DEFAULT_FIELDS)
+        self.failed: list[str] = []
+        self.kept: list[str] = []
+
+    def run(self) -> int:
+        papers = self._read()
+        if self.flags.rules_only and (own := [name for name in self.fields if name != TOPICS]):
+            warn(f"{some(own)} can only be extracted by a model, so --rules-only leaves it empty.")
+        status = COMPLETE if self.flags.rules_only or not papers else self._ask(papers)
+        if self.settings.dry_run:
+            count = sum(len(paper.parsed.questions) for paper in papers)
+            print(f"Dry run: {len(papers)} papers, {count} questions. Nothing was written.")
+            return status
+        self._flag_duplicates(papers)
+        written = []
+        for paper in papers:
+            with self._alone(paper.name):
+                if self._write(paper):
+                    written.append(paper)
+        self._report(written)
+        if self.failed:
+            return max(status, INCOMPLETE if written or self.kept else BAD_INPUT)
+        return status
+
+    @contextlib.contextmanager
+    def _alone(self, name: str) -> Iterator[None]:
+        """One bad paper does not stop the others."""
+        try:
+            yield
+        except (InputError, OSError) as error:
+            print(printable(f"error: {error}"), file=sys.stderr)
+            self.failed.append(name)
+
+    def _read(self) -> list[Paper]:
+        papers = []
+        subject = core.normal_subject(self.flags.subject) if self.flags.subject else ""
+        for source in find_sources(self.flags.ocr_dir):
+            with self._alone(source.name):
+                if self._may_write(self.save_dir / f"{source.name}.json"):
+                    paper = Paper(source, self.save_dir, subject)
+                    if not any(map(str.strip, paper.text.lines)):
+                        raise InputError(f"{source.path} is empty. Run OCR on that paper again.")
+                    papers.append(paper)
+        return papers
+
+    def _may_write(self, path: Path) -> bool:
+        if self.flags.overwrite or not is_edited(path):
+            return True
+        print(printable(f"Kept {path}: it was edited, or not written by analyze. --overwrite replaces it."))
+        self.kept.append(path.stem)
+        return False
+
+    def _ask(self, papers: list[Paper]) -> int:
+        from .model.errands import PaperErrand
+
+        log = core.CallLog(self.save_dir / _CALL_LOG)
+        untouched = self.settings.dry_run and not (self.save_dir / _CALL_LOG).exists()
+        with contextlib.nullcontext() if untouched else log.writing():
+            errands = [PaperErrand(paper, self.flags.model, self.fields, log) for paper in papers]
+            outcome = core.run_errands(errands, self.settings, "analyze", advice="Or give --rules-only.")
+        if self.settings.dry_run:
+            return outcome.status
+        missing = {errand.paper.name: errand.settle() for errand in errands}
+        return core.finish(outcome, missing, self.settings, any_done=True).status
+
+    def _flag_duplicates(self, papers: list[Paper]) -> None:
+        """Against each other, and against the papers that are in the output folder already."""
+        catalogue = Catalogue()
+        for path in sorted(set(self.save_dir.glob("*.json")) - {paper.path for paper in papers}):
+            try:
+                earlier = core.read_paper(path, self.settings.paper_dir).questions
+            except InputError as error:
+                warn(f"Not searched for duplicates: {error}")
+                continue
+            for question in earlier:
+                catalogue.add(path.stem, question.id, question.text)
+        drafts = {f"{paper.name}_{draft.label}": (paper, draft) for paper in papers for draft in paper.parsed.questions}
+        for name, (paper, draft) in drafts.items():
+            catalogue.add(paper.name, name, draft.text)
+        for name, (_, draft) in drafts.items():
+            if twins := catalogue.twins.get(name):
+                draft.flag("duplicate", f"it is the same as {some(sorted(twins), 3)}")
+
+    def _write(self, paper: Paper) -> bool:
+        parsed = paper.parsed
+        if not parsed.questions:
+            cure = "Check that it is an exam paper with numbered questions" + ", or try --model" * self.flags.rules_only
+            raise InputError(f"{paper.source}: no question was found. {cure}.")
+        with locked(paper.path, wait_seconds=10):
+            if not self._may_write(paper.path):  # it may have been edited while the model worked
+                return False
+            check_keys(parsed)
+            root = self.flags.ocr_dir if self.flags.ocr_dir.is_dir() else paper.source.parent
+            place_figures(parsed, paper.source, root, paper.folder)
+            scans = write_scans(paper, self.settings.modes, self.flags.overwrite)
+            records = [as_record(draft, paper.name, self.fields) for draft in parsed.questions]
+            records[0]["flags"] = [*records[0]["flags"], *parsed.flags]
+            sidecar = Sidecar(str(paper.source), paper.text.lines, parsed.flags, [], scans)
+            if backup := write_paper(paper.path, records, sidecar):
+                print(printable(f"The edited {paper.path.name} is kept as {backup}."))
+        return True
+
+    def _report(self, papers: list[Paper]) -> None:
+        rows = []
+        for paper in papers:
+            drafts = paper.parsed.questions
+            flags = [f"paper: {flag}" for flag in paper.parsed.flags]
+            flags += [f"question {draft.name}: {flag}" for draft in drafts for flag in draft.flags]
+            more = [f"and {len(flags) - _FLAGS_SHOWN} more, in the file"] * (len(flags) > _FLAGS_SHOWN)
+            print(printable("\n  ".join([str(paper.path), *flags[:_FLAGS_SHOWN], *more])))
+            total = None if paper.parsed.total is None else f"{paper.parsed.total:g}"
+            keyed, flagged = sum(bool(draft.answer) for draft in drafts), sum(bool(draft.flags) for draft in drafts)
+            rows.append([paper.name, len(drafts), total, keyed, flagged])
+        if rows:
+            print()
+            print_table(["paper", "questions", "points", "with a key", "flagged"], rows)
+            print(printable(f"Next: livek12bench review {shlex.quote(str(self.save_dir))}"))
+        if self.failed:
+            print(printable(f"INCOMPLETE: no file was written for {some(self.failed)}."))

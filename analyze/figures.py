@@ -1,0 +1,64 @@
+"""Copies a paper's figures beside its output. Only pictures inside the OCR folder are read; nothing is fetched."""
+
+import base64
+import binascii
+import hashlib
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from ._core import InputError, check_picture, write_atomically
+from .rules.records import Parsed, named
+
+_REMOTE = re.compile(r"(?:[a-z][a-z0-9+.-]+:)?//", re.IGNORECASE)
+_EMBEDDED = re.compile(r"data:image/(png|jpeg|gif|webp);base64,(.*)", re.DOTALL)
+_FLAGGED_ONE_BY_ONE = 2  # beyond that, remote links are the whole paper's trouble, and one flag says so
+
+
+def place_figures(parsed: Parsed, source: Path, root: Path, folder: Path) -> None:
+    """Turn each link into a path relative to the paper's file, under `folder`, or flag it."""
+    for draft in parsed.questions:
+        placed = {link: _place(link, source, root, folder) for link in [*draft.images, *draft.solution_images]}
+        if lost := [link for link in draft.images if not placed[link]]:
+            draft.flag("missing_figure", f"no picture in the OCR folder at {', '.join(link[:120] for link in lost)}")
+        draft.images = [path for link in dict.fromkeys(draft.images) if (path := placed[link])]
+        draft.solution_images = [placed[link] or link[:300] for link in dict.fromkeys(draft.solution_images)]
+    linked = [draft for draft in parsed.questions if any(map(_REMOTE.match, draft.images))]
+    cure = "remote image links are kept and never fetched; save the pictures and put their paths in 图像"
+    if len(linked) > _FLAGGED_ONE_BY_ONE:
+        parsed.flag("remote_figure", f"in {named(linked)}, {cure}")
+    else:
+        for draft in linked:
+            draft.flag("remote_figure", cure)
+
+
+def _place(link: str, source: Path, root: Path, folder: Path) -> str | None:
+    if _REMOTE.match(link):
+        return link
+    if embedded := _EMBEDDED.match(link):
+        try:
+            content, suffix = base64.b64decode(embedded[2]), f".{embedded[1]}"
+        except binascii.Error:
+            return None
+    elif path := _find(link, source, root):
+        content, suffix = path.read_bytes(), path.suffix.lower()
+    else:
+        return None
+    # Named by content, so that two figures never collide and a rerun changes nothing.
+    name = f"images/{hashlib.sha256(content).hexdigest()[:16]}{suffix}"
+    if not (folder / name).exists():
+        write_atomically(folder / name, content)
+    return f"{folder.name}/{name}"
+
+
+def _find(link: str, source: Path, root: Path) -> Path | None:
+    for name in dict.fromkeys([link, unquote(link).replace("\\", "/")]):
+        for guess in (name, f"{source.stem}/{name}", f"images/{name.rpartition('/')[2]}"):
+            try:
+                path = (source.parent / guess).resolve()
+                if path.is_relative_to(root.resolve()) and path.is_file():
+                    check_picture(str(path))
+                    return path
+            except (InputError, OSError, ValueError):
+                continue
+    return None

@@ -1,0 +1,187 @@
+"""A question's block and the entries for it among the answers become one question."""
+
+import re
+from collections.abc import Sequence
+
+from rapidfuzz.fuzz import partial_ratio, ratio
+
+from . import cues
+from .answers import Said, concluded_letters, concluded_parts, key_parts, read_answer, verdicts
+from .blocks import Block
+from .leaks import blank_out_key, take_printed_letters
+from .records import BLANK, CHOICE, OPEN, Draft, Piece, joined, line_ranges, lines_named
+from .wording import BLANK as BLANK_MARK
+from .wording import essence, links, plain, without_images
+
+_KEY_IN_PARTS = re.compile(r"\([1IⅠai]\)")  # such a key often echoes the words of the sub-questions
+Listed = tuple[str, Piece]  # a key from a table or a run, and where it stands
+
+
+def split_block(block: Block) -> tuple[str, list[Piece], list[Piece]]:
+    """The text before the first tag, without the number; its pieces; and the pieces from that tag on."""
+    pieces = block.pieces
+    end = next((at for at, piece in enumerate(pieces) if piece.tag), len(pieces))
+    numbered = block.place.printed is not None
+    text = joined(pieces[:end], pieces[0].body if numbered else None)
+    return re.sub(r"(?m)^#{1,6} +", "", text), pieces[:end], pieces[end:]
+
+
+def assemble(block: Block, entries: Sequence[Block], listed: Sequence[Listed], label: str, subject: str) -> Draft:
+    place = block.place
+    draft = Draft(block.number, place.number, label, subject=subject, doubtful=not place.sure)
+    draft.start_line = block.pieces[0].first
+    text, stem, tagged = split_block(block)
+    draft.points, text = cues.head_points(text)
+    draft.kind = _kind(block, text, [key for key, _ in listed])
+    if block.passage:
+        text = f"{joined(block.passage)}\n\n{text}"
+    draft.text, draft.images = without_images(text), links(text)
+    draft.question_lines = line_ranges([*block.passage, *stem])
+
+    said = [read_answer("", tagged, draft.kind, False)] if tagged else []
+    said += [_read_entry(draft, entry) for entry in entries]
+    said += [Said([piece], key) for key, piece in listed]
+    if draft.kind == CHOICE and (printed := take_printed_letters(draft)):
+        said.append(Said([], printed))
+    if len(cues.options(draft.text)) > 2 and not cues.subparts(draft.text)[1:] and _has_letters(said):
+        draft.kind = CHOICE
+    solution = "\n\n".join(dict.fromkeys(one.solution for one in said if one.solution))
+    draft.solution, draft.solution_images = without_images(solution), links(solution)
+    draft.solution_images += [link for one in said for link in links(one.key or "")]
+    draft.topics = ";".join(dict.fromkeys(topic for one in said for topic in one.topics))
+    draft.answer_lines = line_ranges([piece for one in said for piece in one.pieces])
+    if sum(piece.tag == "key" for piece in tagged) > 1 and not cues.subparts(draft.text):
+        draft.flag("merged_questions", f"it has several keys, so {lines_named(tagged)} may hold another question")
+    keys = [one.key for one in said if one.key]
+    if draft.kind == CHOICE:
+        _settle_letters(draft, keys)
+    else:
+        _settle_parts(draft, keys)
+    if tagged and draft.kind != CHOICE:
+        blank_out_key(draft)
+    if draft.doubtful and (entries or listed):
+        draft.answer, draft.answer_from = [], ""
+    return draft
+
+
+def _kind(block: Block, text: str, keys: Sequence[str]) -> str:
+    stated = next((heading.kind for heading in block.headings if heading.kind), "")
+    letters = "".join(sorted(cues.options(text)))
+    parts = cues.subparts(text)
+    lettered_parts = bool(parts) and not re.search(r"(?m)^\W*\(?[A-D][.、．)]", text)
+    if stated == CHOICE:
+        # The heading of the next section may be lost.
+        return (
+            CHOICE if len(letters) > 1 or not (len(parts) > 1 or BLANK_MARK.search(text)) else OPEN if parts else BLANK
+        )
+    if stated:
+        return stated
+    if len(letters) > 2 and (
+        not parts or any(map(cues.letters_of, keys)) or (not lettered_parts and _options_close(text))
+    ):
+        return CHOICE
+    return BLANK if BLANK_MARK.search(text) and not parts else OPEN
+
+
+def _options_close(text: str) -> bool:
+    """Numbered statements before one run of options, and nothing to fill in."""
+    return not re.search(r"_{3}", text) and not cues.subparts(text[max(text.rfind("\nA"), 0) :])
+
+
+def _has_letters(said: Sequence[Said]) -> bool:
+    keys = [one.key for one in said if one.key]
+    return any(map(cues.letters_of, keys)) if keys else any(concluded_letters(one.solution) for one in said)
+
+
+def _read_entry(draft: Draft, entry: Block) -> Said:
+    head, stem, tagged = split_block(entry)
+    points, head = cues.head_points(head)
+    draft.points = draft.points or points
+    own, theirs = essence(draft.text), essence(head)
+    alike = len(theirs) > 8 and len(theirs) > len(own[:200]) / 2 and partial_ratio(theirs[:60], own[:600]) > 75
+    is_choice = draft.kind == CHOICE and len(cues.options(head)) > 2 and not verdicts(head)
+    tag = cues.read_tag(head)
+    working = ""
+    if (alike and tagged and not _KEY_IN_PARTS.match(plain(head))) or (
+        len(own) > 8 and ratio(theirs[: len(own)], own) > 80
+    ):
+        head, working = "", _beyond_repeat(head, len(own))
+    elif tagged and (is_choice or (tagged[0].tag == "key" and len(theirs) > 30)):
+        if partial_ratio(own[:60], theirs[:600]) < 60:
+            draft.flag("key_conflict", f"the question repeated with the answer ({lines_named(stem)}) reads differently")
+        head = ""
+    elif tag and tag[0] == "solution":
+        head, working = "", tag[1]
+    short_answers = draft.subject in ("chemistry", "biology") or bool(BLANK_MARK.search(draft.text))
+    said = read_answer(head, tagged, draft.kind, short_answers)
+    said.solution = f"{working}\n\n{said.solution}".strip()
+    said.pieces = entry.pieces
+    if entry.pieces[0].pinned:
+        draft.flag("numbering", f"a model found its answer, at line {entry.pieces[0].first}")
+    elif entry.place.printed not in (None, entry.place.number) or not entry.place.sure:
+        draft.flag("numbering", f"the answer at line {entry.pieces[0].first} was matched by its place, not its number")
+        draft.doubtful = draft.doubtful or not entry.place.sure
+    return said
+
+
+def _beyond_repeat(head: str, length: int) -> str:
+    """A solution that follows the repeated question, of about `length` letters, without any tag."""
+    lines, seen = head.split("\n"), 0
+    if len(essence(head)) < length * 1.3 + 20:
+        return ""
+    for at, line in enumerate(lines):
+        if seen >= length * 0.9:
+            return "\n".join(lines[at:])
+        seen += len(essence(line))
+    return ""
+
+
+def _settle_letters(draft: Draft, keys: Sequence[str]) -> None:
+    stated = list(dict.fromkeys(filter(None, map(cues.letters_of, keys))))
+    concluded = concluded_letters(draft.solution)
+    if len(stated) > 1:
+        draft.flag("key_conflict", f"the paper gives different keys: {' and '.join(stated)}")
+    elif stated:
+        draft.answer, draft.answer_from = stated, "key"
+        said = verdicts(draft.solution)
+        sides = [{letter for letter in said if said[letter] is side} for side in (True, False)]
+        if concluded and concluded != stated[0]:
+            draft.flag("key_conflict", f"the key says {stated[0]}, but the solution concludes {concluded}")
+        elif not concluded and len(said) >= max(len(cues.options(draft.text)), 4) and set(stated[0]) not in sides:
+            right = "".join(sorted(sides[0])) or "no option"
+            draft.flag("key_conflict", f"the key says {stated[0]}, but the solution calls {right} right")
+    elif concluded:
+        draft.answer, draft.answer_from = [concluded], "solution"
+
+
+def _settle_parts(draft: Draft, keys: Sequence[str]) -> None:
+    stated = [parts for key in keys if (parts := key_parts(key, draft.text))]
+    concluded = concluded_parts(draft.solution, draft.text)
+    if not stated:
+        draft.answer, draft.answer_from = concluded, "solution" if concluded else ""
+        return
+    draft.answer, draft.answer_from = stated[0], "key"
+    ours = essence("".join(stated[0]))
+    if any(essence("".join(other)) != ours or _signs(other) != _signs(stated[0]) for other in stated[1:]):
+        draft.flag(
+            "key_conflict", "the paper gives different keys: " + " and ".join("; ".join(parts) for parts in stated)
+        )
+    elif draft.kind == BLANK and concluded and _differ(stated[0], concluded):
+        draft.flag(
+            "key_conflict", f"the key says {'; '.join(stated[0])}, but the solution concludes {'; '.join(concluded)}"
+        )
+    if draft.kind == BLANK and len(draft.answer) == 1 and BLANK_MARK.match(keys[0].strip("$ ")):
+        if len(BLANK_MARK.findall(draft.text)) > 1:
+            draft.flag("incomplete_key", "the key seems to lack the answer to one of the blanks")
+    elif 1 < len(draft.answer) < len(cues.subparts(draft.text)):
+        draft.flag("incomplete_key", f"{len(cues.subparts(draft.text))} sub-questions have {len(draft.answer)} keys")
+
+
+def _signs(parts: Sequence[str]) -> int:
+    return sum(part.count("-") + part.count("−") for part in parts)
+
+
+def _differ(key: Sequence[str], conclusion: Sequence[str]) -> bool:
+    """Only the figures are compared: the two are often worded differently."""
+    ours, theirs = (set(re.findall(r"-?\d+", "".join(parts).replace(" ", ""))) for parts in (key, conclusion))
+    return bool(ours and theirs) and not (ours <= theirs or theirs <= ours)

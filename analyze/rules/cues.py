@@ -1,0 +1,195 @@
+"""The small signs inside questions and answers: numbers, tags, options, sub-questions and points."""
+
+import re
+
+from .records import Marker
+from .wording import BLANK, CJK, masked, narrow, plain, tight
+
+_LEAD = r"[\s#>*]{0,40}(?:- )?\*{0,3}"
+_AMOUNT = r"(\d{1,3}(?:\.\d)?)"
+_MARKER = re.compile(
+    rf"{_LEAD}(?:"
+    r"[【\[]\s*第?\s*(?P<boxed>\d{1,4})\s*题\s*(?:答案)?\s*[】\]]"
+    r"|(?=[【\[]\s*第?\s*(?P<detail>\d{1,4})\s*题\s*(?:详解|解析))"
+    r"|第\s*(?P<counted>\d{1,4})\s*题(?!\s*(?:答?图|[~-]))\s*[.、:]?"
+    r"|(?:Question|QUESTION|Problem|Exercise|Q)\.?\s*(?P<named>\d{1,4})"
+    r"(?!\d|\.\d|\s*(?:[,=–-]|and |to |[a-z]))\s*[.:)]?"
+    r"|(?P<dollar>\$\s*)?(?:(?P<stutter>\d{1,2}) (?=(?P=stutter)\.))?"
+    r"(?P<dotted>[1-9]\d{0,3}|0[1-9])\**\s*\\?(?P<dot>[.、。])"
+    r"|(?P<bare>[1-9]\d{0,2})\**(?:\s*(?P<sign>[,:)])|(?=\s*[【\[(]|\s*解|\s*证明|\s+\S))"
+    r")\**[ \t]*"
+)
+_TAGS = {
+    "key": r"(?:参考|正确|标准)?答案|(?:correct |final )?answers?|ans\.?|key",
+    "solution": r"(?:第?\d+题|小问\d+|试题|答案|答案[与及和]|参考)?(?:详解|解析)"
+    r"|解答(?:过程)?|解题思路|思路分析|思路点拨"
+    r"|(?:worked )?solutions?|explanation|rationale|working",
+    "topic": r"考点(?:定位)?|知识点|考查点|topics?|knowledge points?",
+    "remark": r"点评|(?:名师)?点睛|专题|难度|命题意图|评分(?:标准|细则|说明)|易错(?:点|警示)?|来源",
+}
+_ANY_TAG = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _TAGS.items())
+_TAG_WORDS = "|".join(_TAGS.values())
+_TAG = re.compile(
+    rf"{_LEAD}(?:(?P<open>[【\[〖])\s*)?(?:{_ANY_TAG}|(?P<analysis>分析)|(?P<solve>解))\**"
+    rf"(?(open)(?:\s*[】\]〗]\s*:?|(?![{CJK}a-z]))|\s*(?::|$|(?<=\.)|(?<=解析)\s|(?<=答案)\s))\**\s*",
+    re.IGNORECASE,
+)
+_CONCLUSION = re.compile(rf"{_LEAD}(?:故选|故答案[为是]|the (?:correct )?answer is\b)", re.IGNORECASE)
+INLINE_TAG = re.compile(
+    rf"[【〖]\s*(?:{_TAG_WORDS}|分析)\s*[】〗]|\[(?:答案|解析|详解)\]"
+    r"|(?:(?<=[\s.。;)])|(?<=[A-E]))\**(?:(?:参考|正确)?答案|解析|Answer|Solution|Explanation)\**\s*:"
+)
+_POINTS = re.compile(
+    rf"\$?[(\[]\s*(?:本[{CJK}]{{1,5}}|[共满总计分]{{1,3}})?\s*\$?\s*(?:\\mathbf\s*\{{)?{_AMOUNT}\}}?\s*\$?\s*"
+    rf"(?:分(?![{CJK}])|marks?|points?|pts?\.?)(?:\s*[,;][^()\n]{{0,30}}(?=\)))?\s*(?:\$\s*\)\s*\$|[)\]]|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_TOTAL_MARKS = re.compile(
+    rf"[(\[]\s*Total(?: for (?:this )?question(?: \d+)?)?\s*(?:[:=]|is)?\s*{_AMOUNT}", re.IGNORECASE
+)
+_PART_MARKS = re.compile(r"(?<=[\s.?])\[(\d{1,2})\][ \t]*$", re.MULTILINE)
+_OPTION = re.compile(
+    r"(?:(?<![A-Za-z0-9(、])|(?<=\d)(?=[B-G]\.))([A-G])\s?[.、:)]|(?<![A-Za-z])\(([A-G])\)|^([A-G]) (?=\S)"
+)
+_OPTION_LINE = re.compile(r"(?:- |□ ?)?(?:\(([A-Ga-e])\)|([A-G]) ?[.、:)]|([a-e])[.)]|([A-G]) (?=\S))")
+_VERDICT = re.compile(r"[A-G]项?(?:正确|错误|不?符合题意)")
+SUBPART = re.compile(r"\(\s*(\d{1,2}|[IVivⅠⅡⅢⅣⅤ]{1,3}|[a-h])\s*\)")
+_ASKS = re.compile(r"(?:[为是=?]|等于|\(\)|_|\.{6})[.。]?$")
+
+
+def read_marker(text: str, *, inline: bool = False) -> Marker | None:
+    found = _MARKER.match(narrow(text))
+    if not found:
+        return None
+    number = int(next(filter(None, found.group("boxed", "detail", "counted", "named", "dotted", "bare"))))
+    rest = text[found.end() :]
+    if found["dollar"]:
+        rest = rest[1:].lstrip() if rest.startswith("$") else "$" + rest
+    if text.lstrip("# ").startswith("**") and rest.count("**") % 2:
+        rest = rest.replace("**", "", 1)
+    decimal = found["dot"] and rest[:1].isdigit() and not found[0][-1].isspace()
+    unmarked = found["bare"] and not (read_tag(rest) or narrow(rest).startswith("解(") or head_points(rest)[0])
+    return Marker(number, rest, weak=bool(decimal or unmarked or found["dollar"]), inline=inline)
+
+
+def read_tag(text: str) -> tuple[str, str] | None:
+    """The kind of tag that starts the text, and what follows it."""
+    view = narrow(text)
+    if _CONCLUSION.match(view):
+        return "solution", text
+    found = _TAG.match(view)
+    if not found or (found["analysis"] and not found["open"]):
+        return None
+    rest = text[found.end() :]
+    if not found["open"] and BLANK.match(rest.lstrip("$ ")) and len(tight(BLANK.sub("", rest))) < 8:
+        return None  # a line on which the candidate is to write
+    if text.lstrip("# ").startswith("**") and rest.count("**") % 2:
+        rest = rest.replace("**", "", 1)
+    return next((name for name in _TAGS if found[name]), "solution"), rest
+
+
+def head_points(text: str) -> tuple[float | None, str]:
+    """The points stated at the start of a question, and its text without them."""
+    view = narrow(text[:120])
+    found = _POINTS.search(view)
+    before = tight(view[: found.start()]) if found else ""
+    if not found or (before and not re.fullmatch(r"[\[【(].*选修.*[\]】)]|选修.{0,25}", before)):
+        return None, text
+    rest = text[found.end() :]
+    if found[0].count("$") % 2:
+        rest = rest.lstrip().removeprefix("$")
+    return float(found[1]), (text[: found.start()] + rest).strip().removeprefix("**").lstrip()
+
+
+def spread_points(text: str) -> float | None:
+    """Points stated further down: a total, or an amount for each sub-question."""
+    view = narrow(text)
+    if total := _TOTAL_MARKS.search(view):
+        return float(total[1])
+    amounts = _POINTS.findall(view) or _PART_MARKS.findall(view)
+    if len(amounts) < len(subparts(text)):
+        return None
+    return sum(map(float, amounts)) or None
+
+
+def without_points(text: str) -> str:
+    for found in reversed(list(_POINTS.finditer(narrow(text)))):
+        start = found.start() + (found[0].startswith("$") and text.count("$", 0, found.start()) % 2)
+        if text.count("$", start, found.end()) % 2 == 0:
+            text = text[:start] + text[found.end() :]
+    return text.strip()
+
+
+def option_letter(line: str) -> str:
+    """The letter of the option that a line of `plain` text starts with."""
+    found = _OPTION_LINE.match(line)
+    if not found or _VERDICT.search(line.replace(" ", "")) or found[4] or (found[1] or found[3] or "").islower():
+        return ""
+    return found[1] or found[2]
+
+
+def starts_options(line: str) -> bool:
+    """Whether a line of `plain` text holds option A, at its start or run together with the stem."""
+    if option_letter(line):
+        return option_letter(line) == "A"
+    letters = "".join(found[1] or found[2] or "" for found in _OPTION.finditer(line))
+    return "ABC" in letters and not _VERDICT.search(line.replace(" ", "")) and "A、B" not in line.replace(" ", "")
+
+
+def options(text: str) -> dict[str, str]:
+    """Each option's letter and text, however many stand on a line."""
+    found: dict[str, str] = {}
+    for line in map(plain, text.split("\n")):
+        if cell := re.match(r"(?:\| ?([A-G])\.? ?\||(?:- )?\(?([a-e])[.)] )(.*)", line):
+            found.setdefault((cell[1] or cell[2]).upper(), cell[3])
+            continue
+        found |= {letter: "" for letter in re.findall(r"<td[^<>]*> ?([A-G])\.? ?</td>", line) if letter not in found}
+        marks = [
+            mark
+            for mark in _OPTION.finditer(line)
+            if "、" not in mark[0] or option_letter(line) or starts_options(line)
+        ]
+        for mark, following in zip(marks, [*marks[1:], None], strict=False):
+            letter = mark[1] or mark[2] or mark[3]
+            follows = letter < "E" or chr(ord(letter) - 1) in found  # "the point E." is no option
+            if mark.start() == 0 or (letter not in found and follows):
+                found[letter] = line[mark.end() : following.start() if following else None].strip()
+    return found
+
+
+def subpart_number(line: str) -> int:
+    """Which sub-question a line of `plain` text starts, or 0."""
+    found = SUBPART.match(line)
+    return part_index(found[1]) if found else 0
+
+
+def part_index(label: str) -> int:
+    if label.isdigit():
+        return int(label)
+    for labels in ("abcdefgh", "ⅠⅡⅢⅣⅤ", ["I", "II", "III", "IV", "V"], ["i", "ii", "iii", "iv", "v"]):
+        if label in list(labels):
+            return list(labels).index(label) + 1
+    return 0
+
+
+def subparts(text: str) -> list[int]:
+    return sorted({subpart_number(plain(line)) for line in text.split("\n")} - {0})
+
+
+def ends_like_question(text: str) -> bool:
+    tail = text.rstrip("$.。 \n")[-40:]
+    return bool(_ASKS.search(tight(tail)) or re.search(rf"(?:{BLANK.pattern})[$ ]*.{{0,3}}$", tail))
+
+
+def letters_of(text: str) -> str:
+    """The option letters, if the text is nothing else."""
+    found = re.fullmatch(
+        r"(?:选|option)?[(\[]?([A-G](?:(?:[,、&和]|and)?[A-G]){0,6}|[a-e])[)\]]?[.。;,]?", tight(without_points(text))
+    )
+    letters = re.sub("and|[^A-Ga-e]", "", found[1]).upper() if found else ""
+    return "".join(sorted(letters)) if len(set(letters)) == len(letters) else ""
+
+
+def split_outside_formulas(text: str, separator: re.Pattern[str]) -> list[str]:
+    cuts = [0, *(edge for found in separator.finditer(masked(text)) for edge in found.span()), len(text)]
+    return [text[start:end].strip() for start, end in zip(cuts[::2], cuts[1::2], strict=True)]

@@ -1,0 +1,221 @@
+"""The paper's large shape: its notices, the text of its headings, and where the separate answers begin."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from rapidfuzz.fuzz import ratio
+
+from . import cues
+from .cutting import TITLE
+from .headings import INSTRUCTION, PART, SECTION, heading_level, read_heading
+from .records import Piece, Role
+from .starts import looks_like_answer
+from .wording import IMAGE, essence
+
+_NOTICE_TITLE = re.compile(
+    r"\W?(?:注意事项|考生注意|考生须知|答题须知|说明:|评分说明|参考公式|(?:General)?Instructions?(?:to|for|:|$)|Directions:?$|Information(?:for|$)|Notes?:?$)",
+    re.IGNORECASE,
+)
+_NOTICE = re.compile(
+    r"答题[卡纸]|答[卷题]前|考生(?:务必|必须|应|须)|准考证|[2B]B?铅笔|签字笔|本试?卷|试题卷|考试(?:结束|时间|范围|用时)|草稿纸|相对原子质量|评分(?:标准|参考|细则)"
+    r"|answer(?:sheet|booklet|allq)|donotopen|yourname|calculators?(?:are|is|may)|this(?:paper|exam|test)(?:has|consists|contains)|timeallowed",
+    re.IGNORECASE,
+)
+
+
+def mark_notices(pieces: Sequence[Piece]) -> None:
+    """Numbered instructions stand before the first question, or under a title of their own."""
+    first_section = next((at for at, piece in enumerate(pieces) if _level(piece) == SECTION), None)
+    if first_section is not None and not _only_notices_before(pieces, first_section):
+        first_section = None
+    in_front, titled, count = True, False, 0
+    for at, piece in enumerate(pieces):
+        if piece.pinned:
+            in_front = titled = False
+        elif piece.role is Role.HEADING or piece.role is Role.ANSWERS:
+            in_front, titled = _level(piece) in (PART, None), False
+        elif _NOTICE_TITLE.match(piece.tight) and (
+            in_front or (piece.tight.startswith(("注意事项", "考生")) and _notice_follows(pieces, at))
+        ):
+            piece.role, in_front, titled, count = Role.NOTICE, True, True, 0
+        elif in_front and piece.role is Role.NUMBER and piece.marker:
+            listed = titled and piece.marker.number == count + 1 and not _asks(pieces, at)
+            early = first_section is not None and at < first_section
+            if early or listed or (_NOTICE.search(piece.tight) and not _asks(pieces, at)):
+                piece.role, count = Role.NOTICE, piece.marker.number
+            elif (not piece.marker.weak and not piece.marker.inline) or _asks(pieces, at):
+                in_front = titled = False
+        elif in_front and piece.role is Role.TEXT and (titled or _NOTICE.search(piece.tight)):
+            piece.role = Role.NOTICE
+
+
+def join_headings(pieces: Sequence[Piece]) -> list[Piece]:
+    """A heading takes in the instructions that follow it. "Part II" in the middle of a question is no heading."""
+    joined: list[Piece] = []
+    for at, piece in enumerate(pieces):
+        before = joined[-1] if joined else None
+        if before and before.role is Role.HEADING and len(before.text) < 1500 and _continues_heading(before, piece):
+            joined[-1] = Piece(f"{before.text} {piece.text}", before.first, piece.last, Role.HEADING)
+            continue
+        if piece.role is Role.HEADING and re.match("第.部分|Part|[A-E][.、]|[IVX]+[.、]", piece.tight):
+            numbered = (Role.NUMBER, Role.HEADING, Role.NOTICE, Role.KEYS)
+            follows = any(
+                other.role in numbered or INSTRUCTION.search(other.tight or "x") for other in pieces[at + 1 : at + 2]
+            )
+            if not follows and not read_heading(piece.plain).count:
+                piece.role = Role.TEXT
+        joined.append(piece)
+    return joined
+
+
+def answers_start(pieces: Sequence[Piece]) -> int:
+    """The index of the first piece of the separate answers, or the number of pieces if there are none."""
+    places: dict[int, list[int]] = defaultdict(list)
+    for at, piece in enumerate(pieces):
+        if piece.role is Role.NUMBER and piece.marker and not piece.marker.weak and not piece.marker.inline:
+            places[piece.marker.number].append(at)
+    titles = Counter(piece.tight for piece in pieces if piece.role is Role.ANSWERS)
+    first: Piece | None = None
+    keys_inline = False
+    first_section, highest, titled, restarted = "", 0, None, None
+    for at, piece in enumerate(pieces):
+        marker = piece.marker if piece.role is Role.NUMBER else None
+        if (
+            piece.pinned
+            and piece.pinned.is_answer
+            and not any(later.pinned and not later.pinned.is_answer for later in pieces[at:])
+        ):
+            return _with_titles(pieces, at)
+        if first is not None and piece.role is Role.ANSWERS and (not piece.tag or titles[piece.tight] < 3):
+            if not piece.tag and not _questions_go_on(pieces, places, at, highest, keys_inline):
+                return _with_titles(pieces, at)
+            titled = at
+        elif _level(piece) == SECTION:
+            heading = read_heading(piece.plain)
+            if first is not None and f"{heading.ordinal} {heading.kind}" == first_section:
+                restarted = at
+                if titled is not None:
+                    return _with_titles(pieces, titled)
+            first_section = first_section or f"{heading.ordinal} {heading.kind}"
+        elif first is not None and first.marker and (piece.role is Role.KEYS or (marker and not marker.inline)):
+            number = marker.number if marker else min(piece.keys)
+            announced = titled is not None or restarted is not None
+            if number <= min(highest, first.marker.number + 2):
+                answer = (
+                    marker is None
+                    or looks_like_answer(pieces, at)
+                    or _repeats(first, piece)
+                    or _recounts(pieces, places, at, highest)
+                )
+                if (announced or answer) and not _questions_go_on(pieces, places, at, highest, keys_inline):
+                    return _with_titles(pieces, min(index for index in (titled, restarted, at) if index is not None))
+            titled = restarted = None
+        keys_inline = keys_inline or (first is not None and (piece.role is Role.TAG or piece.text.startswith("【答案")))
+        if (
+            marker
+            and (first is None or highest < marker.number <= highest + (1 if marker.weak or marker.inline else 12))
+            and (first is not None or not marker.weak or _asks(pieces, at) or marker.number == 1)
+        ):
+            first, highest = first or piece, marker.number
+    return len(pieces)
+
+
+def _questions_go_on(
+    pieces: Sequence[Piece], places: dict[int, list[int]], at: int, highest: int, keys_inline: bool
+) -> bool:
+    """Whether a new question comes after `at`, and, unless keys stand under questions, before the last one's answer."""
+
+    def following(number: int) -> int:
+        position = bisect_right(places[number], at)
+        return places[number][position] if position < len(places[number]) else len(pieces)
+
+    new = following(highest + 1)
+    if new >= (len(pieces) if keys_inline else following(highest)) or looks_like_answer(pieces, new):
+        return False
+    return _asks(pieces, new) or len(pieces[new].tight) > 25
+
+
+def _recounts(pieces: Sequence[Piece], places: dict[int, list[int]], at: int, highest: int) -> bool:
+    """Whether, with no heading of any kind, the whole numbering runs through once more from here."""
+    again = (places[number] and places[number][-1] >= at for number in range(highest, max(highest - 30, 0), -1))
+    return highest > 3 and all(again) and pieces[at - 1].role is not Role.HEADING and not _asks(pieces, at)
+
+
+def _with_titles(pieces: Sequence[Piece], start: int) -> int:
+    """The paper's title is often printed again above the answers."""
+    while start > 1:
+        piece = pieces[start - 1]
+        short = (
+            len(piece.tight) < 60
+            and not re.search(r"[,。?;]|^\(\w\)|^[A-G]\.", piece.tight)
+            and not IMAGE.search(piece.text)
+        )
+        title = (
+            piece.role in (Role.TEXT, Role.NUMBER)
+            and short
+            and (piece.text.startswith("#") or TITLE.search(piece.tight))
+        )
+        if not (title and (not piece.marker or piece.marker.weak)) and piece.role not in (
+            Role.HEADING,
+            Role.ANSWERS,
+            Role.NOTICE,
+        ):
+            break
+        start -= 1
+    return start
+
+
+def _repeats(first: Piece, piece: Piece) -> bool:
+    words = essence(first.body)[:80]
+    return len(words) > 8 and ratio(words, essence(piece.body)[:80]) > 85
+
+
+def _level(piece: Piece) -> int | None:
+    return heading_level(piece.plain) if piece.role is Role.HEADING else None
+
+
+def _asks(pieces: Sequence[Piece], at: int) -> bool:
+    """Whether the numbered text at `at` shows itself a question, by options, points, a blank or an answer."""
+    if cues.head_points(pieces[at].body)[0] or cues.ends_like_question(pieces[at].text) or "?" in pieces[at].plain:
+        return True
+    for offset, piece in enumerate(pieces[at : at + 8]):
+        if offset and (
+            piece.role is Role.HEADING or (piece.marker and not piece.marker.weak and not piece.marker.inline)
+        ):
+            break
+        if piece.tag or cues.starts_options(piece.plain):
+            return True
+    return False
+
+
+def _only_notices_before(pieces: Sequence[Piece], section: int) -> bool:
+    following = next((at for at in range(section, len(pieces)) if pieces[at].role in (Role.NUMBER, Role.KEYS)), None)
+    marker = pieces[following].marker if following is not None else None
+    if following is None or not marker or marker.number > 2 or looks_like_answer(pieces, following):
+        return False
+    return not any(
+        piece.role is Role.ANSWERS or (piece.marker and _asks(pieces, at)) for at, piece in enumerate(pieces[:section])
+    )
+
+
+def _notice_follows(pieces: Sequence[Piece], at: int) -> bool:
+    return any(_NOTICE.search(piece.tight) for piece in pieces[at : at + 3])
+
+
+def _continues_heading(heading: Piece, piece: Piece) -> bool:
+    if (
+        piece.pinned
+        or IMAGE.search(piece.text)
+        or re.search(r"(?:回答|完成).{0,12}\d小?题|[Qq]uestions\d+\S{1,3}\d+(?:refer|arebased)", piece.tight)
+    ):
+        return False
+    if piece.role is Role.NUMBER and piece.marker:  # as in "第 22、23 题" or "4 小题", cut off from its sentence
+        return (piece.marker.inline or piece.marker.weak) and bool(
+            re.match(r"[\d、.,]+(?:[两小]?题|分|marks|points|questions)", piece.tight)
+        )
+    if piece.role is not Role.TEXT or (cues.head_points(piece.text)[0] and "本小题" in piece.tight[:5]):
+        return False
+    unclosed = heading.tight.count("(") > heading.tight.count(")") and ")" in piece.tight and len(piece.tight) < 30
+    return unclosed or (bool(INSTRUCTION.search(piece.tight)) and not cues.ends_like_question(piece.text))

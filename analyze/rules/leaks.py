@@ -1,0 +1,61 @@
+"""A teacher's edition prints the key inside the question. It must not reach the solver."""
+
+import re
+
+from .cues import letters_of
+from .records import Draft
+from .wording import BLANK, CJK, narrow, tight
+
+_BRACKETED = re.compile(
+    rf"(?:(?<=[{CJK}\s=$?])(?<![图项点体]))\((\s*\$?(?:\\mathrm\{{)?[A-G](?: ?[A-G]){{0,4}}\}}?\$?\s*)\)"
+    r"(?=[.。]?[ \t]*(?:$|A[.、]))",
+    re.MULTILINE,
+)
+_UNDERLINED = re.compile(
+    r"<u>(.{1,200}?)</u>|(?<![_\\])(?:\\?_){2,40}([^_\n]{1,80}?)(?:\\?_){2,}|\$?\\underline\{((?:[^{}]|\{[^{}]*\})+)\}\$?"
+)
+_GAP = "______"
+
+
+def take_printed_letters(draft: Draft) -> str:
+    """Empty the bracket of a stem that ends like "( B )", and return what stood in it."""
+    view = narrow(draft.text)
+    options = re.search(r"(?m)(?:^|\s)(?:A[.、]|\(A\)\s*\S)", view)
+    found = _BRACKETED.search(view)
+    if (
+        not found
+        or not options
+        or found.end() > options.start() + 1
+        or not view[: found.start()].split("\n")[-1].strip()
+    ):
+        return ""
+    draft.text = f"{draft.text[: found.start(1)]} {draft.text[found.end(1) :]}"
+    draft.shows_key = True
+    return letters_of(found[1])
+
+
+def blank_out_key(draft: Draft) -> None:
+    """Where the key is written into the question's blanks, make them blanks again."""
+    fillings = {tight(one) for part in draft.answer for one in [part, *re.split("[;；,，、 ]", part)]}
+
+    def emptied(found: re.Match[str]) -> str:
+        filling = tight(found[1] or found[2] or found[3])
+        if not filling or filling not in fillings or found[0].count("$") % 2:
+            return found[0]
+        return _GAP
+
+    text = _UNDERLINED.sub(emptied, draft.text)
+    if not BLANK.search(text):
+        for part in draft.answer:
+            written = (
+                rf"(?:(?<=[为是=＝])|(?<=等于)|(?<= is))[ \u3000_]*{re.escape(part)}[ \u3000_]*(?=[.。．;；]?[ \t]*$)"
+            )
+            text = re.sub(written, _GAP, text, flags=re.MULTILINE)
+    if text != draft.text:
+        draft.text, draft.shows_key = text, True
+        draft.flag("key_in_question", "the key was printed in the question and is blanked out; check that none is left")
+    elif not BLANK.search(text) and any(
+        tight(text).rstrip(".。").endswith(f"{sign}{tight(part)}") for part in draft.answer for sign in "为是="
+    ):
+        draft.shows_key = True
+        draft.flag("key_in_question", "the question seems to end with its own key")

@@ -1,0 +1,108 @@
+"""Points, optional questions and partial credit from the headings, and whether the points add up."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from .blocks import Block
+from .cues import spread_points
+from .headings import MODULE, SECTION, Heading
+from .records import BLANK, CHOICE, Draft, Parsed, Piece, Role, named
+
+_STATED_TOTAL = re.compile(
+    r"(?:满分|总分值?|全卷共?|试卷[^。.]{0,12}?共)[为是:]?(\d{1,3})分|(?:满分|总分):?(\d{2,3})|(?:total|maximum|full)(?:marks?|points?|score)(?:is|:)?(\d{1,3})"
+    r"|total:?(\d{1,3})(?:marks|points)|(\d{1,3})(?:marks|points)intotal",
+    re.IGNORECASE,
+)
+Chain = Sequence[Heading]
+
+
+def said(headings: Chain, number: int, matter: str) -> float | bool | None:
+    return next((value for heading in headings if (value := heading.says(number, matter)) is not None), None)
+
+
+def stated_total(frame: Sequence[Piece]) -> float | None:
+    front = [piece for piece in frame if piece.role is not Role.HEADING]
+    found = _STATED_TOTAL.search("".join(piece.tight + " " for piece in front))
+    return float(next(filter(None, found.groups()))) if found else None
+
+
+def give_points(draft: Draft, own: Chain, among_answers: Chain) -> None:
+    headings = [*own, *among_answers]
+    each = said(headings, draft.printed, "each")
+    if draft.points is None:
+        draft.points = each or spread_points(draft.text)
+    elif each and each != draft.points:
+        draft.flag("points", f"it says {draft.points:g} points, but its section says {each:g}")
+    if draft.points is None and draft.kind in (CHOICE, BLANK):
+        section = next((heading for heading in own if heading.level == SECTION), None)
+        if (
+            section
+            and section.kind == draft.kind
+            and section.count
+            and section.total
+            and section.total % section.count == 0
+        ):
+            draft.points = section.total / section.count
+    if draft.kind == CHOICE and said(headings, draft.printed, "one_letter") is not True:
+        draft.partial_points = next((heading.partial for heading in headings if heading.partial), None)
+
+
+def group_optional(drafts: Sequence[Draft], blocks: Sequence[Block]) -> None:
+    """Neighbouring optional questions are one group. Under a module's heading, they are one choice together."""
+    groups: list[list[Draft]] = []
+    previous: object = None
+    for draft, block in zip(drafts, blocks, strict=True):
+        module = next((heading.title for heading in block.headings if heading.level == MODULE), "")
+        elective = re.match(r"\W{0,2}(物理|化学|生物)?\W{0,3}选修", module or draft.text)
+        optional = said(block.headings, draft.printed, "optional")
+        belongs = ((elective and elective[1]) or "") if optional or (elective and optional is None) else None
+        if belongs is not None:
+            if belongs != previous and (belongs or previous is None) and (previous != "" or not groups):
+                groups.append([])
+            groups[-1].append(draft)
+            draft.optional_choice = module
+        previous = belongs
+    for group in groups:
+        choices = {draft.optional_choice or draft.label for draft in group}
+        for draft in group:
+            draft.optional_group = (
+                f"{group[0].label.lstrip('0')}-{group[-1].label.lstrip('0')}" if len(choices) > 1 else ""
+            )
+            if len(choices) in (1, len(group)):
+                draft.optional_choice = ""
+
+
+def check_points(parsed: Parsed, blocks: Sequence[Block]) -> None:
+    under: dict[Heading, list[Draft]] = defaultdict(list)
+    choose: dict[str, int] = {}
+    for draft, block in zip(parsed.questions, blocks, strict=True):
+        choose[draft.optional_group] = max((heading.choose for heading in block.headings), default=1)
+        for heading in block.headings:
+            under[heading].append(draft)
+    for heading, drafts in under.items():
+        total, optional = _total(drafts, choose), any(draft.optional_group for draft in drafts)
+        if heading.level == MODULE and heading.total and len(drafts) == 1 and drafts[0].points is None:
+            drafts[0].points = heading.total
+        elif heading.count and heading.count != len(drafts) and not optional:
+            parsed.flag("count", f'"{heading.title}" announces {heading.count} questions, but has {len(drafts)}')
+        elif heading.total and total is not None and total != heading.total:
+            parsed.flag("points", f'"{heading.title}" announces {heading.total:g} points, but they add up to {total:g}')
+    parsed.total = _total(parsed.questions, choose)
+    if parsed.total is None:
+        lacking = [draft for draft in parsed.questions if draft.points is None]
+        parsed.flag("missing_points", f"no points are stated for {named(lacking)}, which will be marked out of 10")
+    elif parsed.stated_total and parsed.total != parsed.stated_total:
+        parsed.flag(
+            "points", f"the paper announces {parsed.stated_total:g} points, but they add up to {parsed.total:g}"
+        )
+
+
+def _total(drafts: Sequence[Draft], choose: dict[str, int]) -> float | None:
+    groups: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for draft in drafts:
+        if draft.points is None:
+            return None
+        groups[draft.optional_group][draft.optional_choice or draft.label] += draft.points
+    counted = (sorted(choices.values())[-choose[name] if name else 0 :] for name, choices in groups.items())
+    return round(sum(map(sum, counted)), 2)
