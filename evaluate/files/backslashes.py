@@ -14,28 +14,30 @@ CURE = r"In JSON, every backslash is written twice: \\frac, \\sqrt, images\\1.pn
 _CERTAIN = (
     r"b[a-z]+|"
     r"frac|forall|frown|fbox|flat|footnote[a-z]*|fallingdotseq|"
-    r"nabla|neq|notin|newline|nexists|nleq(?:slant)?|ngeq(?:slant)?|ngtr|nsu[bp]seteq|ncong|nsim|nearrow|nwarrow|"
-    r"n[LR](?:eft|ight)arrow|noindent|nonumber|nolimits|normalsize|"
+    r"nabla|neq(?!\.| ?\(?\d\)?:)|notin|newline|nexists|nleq(?:slant)?|ngeq(?:slant)?|ngtr|nsu[bp]seteq|"
+    r"nearrow|nwarrow|n[LR](?:eft|ight)arrow|noindent|nonumber|nolimits|normalsize|"
     r"rho|right(?:arrow|left[a-z]+|harpoon[a-z]+)?|rangle|rbrace|rbrack|rceil|rfloor|r[vV]ert|rm(?= *[{A-Z])|"
-    r"times|theta|tfrac|tbinom|therefore|tilde|triangle[a-z]*|tanh|thinspace|text(?= *\{)|"
+    r"times|tiny|theta|tfrac|tbinom|therefore|tilde|triangle[a-z]*|tanh|thinspace|text(?= *\{)|"
     r"text(?:bf|it|rm|sf|tt|style|circled|color|degree|normal|su(?:per|b)script)"
 )
 # These may be either: a line can well begin with "e", "u" or "i", and a cell with "an".
-_DOUBTFUL = r"ne|nu|ni|not|neg|nmid|nless|nparallel|nsubset|nrightarrow|rm|to|tan|tau|top|tag|text|tiny"
+_DOUBTFUL = r"ne|neq|nu|ni|not|neg|nmid|nless|nparallel|nsubset|ncong|nsim|nrightarrow|rm|to|tan|tau|top|tag|text"
 _COMMAND = re.compile(rf"\\(?<!\\\\)(?:\\\\)*(?:({_CERTAIN})|({_DOUBTFUL}))(?![A-Za-z])")
+_NO_ESCAPE = re.compile(r"""(?<!\\)(?:\\\\)*\\(?![\\"'/nrt]|u[0-9a-fA-F]{4}|x[0-9a-f]{2})""")
 _STRING_START = re.compile(r'.*(?<!\\)"', re.DOTALL)
 _DELIMITER = re.compile(r"(?<!\\)(?:\$\$?)|\\\\[()\[\]]")
 _LOOK_BACK = 2000
+_MOST_DOUBTS = 20_000  # each costs a look back
 _READ_AS = {"b": "a backspace", "f": "a form feed", "n": "a line break", "r": "a carriage return", "t": "a tab"}
 
 
 def check_backslashes(source: str, where: str) -> None:
     """Refuse JSON text in which a command surely lost its backslash, and warn where one may have."""
     doubtful = None
-    for match in _COMMAND.finditer(source):
+    for count, match in enumerate(_COMMAND.finditer(source)):
         if match[1]:
             raise InputError(f"{_describe(source, match, where)}. {CURE}")
-        if doubtful is None and _is_in_formula(source, match):
+        if doubtful is None and count < _MOST_DOUBTS and _is_in_formula(source, match):
             doubtful = match
     if doubtful is None:
         return
@@ -43,6 +45,12 @@ def check_backslashes(source: str, where: str) -> None:
     if _open_delimiter(source, doubtful) == "$" and "\\\\" not in source:  # nothing shows that its author knows
         raise InputError(f"{_describe(source, doubtful, where)}. {cure} {CURE}")
     warn(f"{_describe(source, doubtful, where)}. {cure}")
+
+
+def has_single_backslash(literal: str) -> bool:
+    """Whether a quoted string has a backslash that was not meant as an escape."""
+    commands = (match[1] or _is_in_formula(literal, match) for match in _COMMAND.finditer(literal))
+    return bool(_NO_ESCAPE.search(literal)) or any(commands)
 
 
 def _is_in_formula(source: str, match: re.Match[str]) -> bool:

@@ -9,7 +9,7 @@ from ..terminal import some
 from .json_text import parse_values
 from .rows import Row, plain_name, plain_names
 from .tables import csv_rows
-from .text import check_file, read_text
+from .text import check_file, read_text, unfenced
 
 __all__ = ["Row", "read_json", "read_rows"]
 
@@ -18,7 +18,7 @@ _LIST_NAMES = plain_names(["questions", "problems", "data", "items", "rows", "re
 
 def read_json(path: Path, *, latex: bool = True) -> Any:
     """One JSON value. `latex=False` skips the search for single backslashes, for text that a program wrote."""
-    values = parse_values(read_text(path), str(path), latex=latex)
+    values = parse_values(unfenced(read_text(path)), str(path), latex=latex)
     if len(values) > 1:
         raise InputError(f"{path}, line {values[1][0]}: more follows the end of the JSON value. Remove it.")
     return values[0][1]
@@ -43,7 +43,7 @@ def read_rows(path: Path, *, latex: bool = True, columns: Collection[str] = (), 
         return workbook_rows(path, known)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old Office file, or has a password. Save it as .xlsx or CSV, with no password.")
-    text = read_text(path)
+    text = unfenced(read_text(path))
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv") or not (suffix.startswith(".json") or text[:1000].lstrip().startswith(("[", "{"))):
         return csv_rows(text, path, known)

@@ -9,6 +9,7 @@ from ..errors import InputError
 from .backslashes import CURE, check_backslashes
 
 MAX_NESTING = 64
+MAX_VALUES = 5_000_000
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?\Z)'
@@ -22,6 +23,9 @@ class _RepeatedKey(Exception):
 
 def parse_values(text: str, where: str, *, latex: bool = True) -> list[tuple[int, Any]]:
     """Each top-level value and the line that it starts on: one for JSON, several for JSON Lines."""
+    # Signs inside strings are discounted only when it matters, which is never for an ordinary file.
+    if _value_count(text) > MAX_VALUES and _value_count(re.sub(_STRING, "", text, count=MAX_VALUES)) > MAX_VALUES:
+        raise InputError(f"{where} has more than the limit of {MAX_VALUES:,} values. Split it.")
     try:
         try:
             values = _values(text)
@@ -44,6 +48,10 @@ def parse_values(text: str, where: str, *, latex: bool = True) -> list[tuple[int
     return values
 
 
+def _value_count(text: str) -> int:
+    return sum(map(text.count, ",[{")) if len(text) > MAX_VALUES else 0
+
+
 def _values(text: str) -> list[tuple[int, Any]]:
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=_object)  # not strict: typed tabs and line breaks
     values = []
@@ -53,6 +61,8 @@ def _values(text: str) -> list[tuple[int, Any]]:
         counted = position
         value, position = decoder.raw_decode(text, position)
         values.append((line, value))
+        if len(values) > 1 and not isinstance(value, dict | list):
+            raise json.JSONDecodeError("Extra data", text, counted)
         position = _skip_space(text, position + text.startswith(",", position))
     return values
 

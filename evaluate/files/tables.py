@@ -25,15 +25,17 @@ def csv_rows(text: str, path: Path, known: frozenset[str]) -> list[Row]:
     else:
         delimiters = "\t,;" if path.suffix.lower() == ".tsv" else ",\t;|，"
         delimiter = max(delimiters, key=lambda candidate: _fit(text[:100_000], candidate, known))
-    if text.count(delimiter) + text.count("\n") > MAX_CELLS and len(text) < 4 * MAX_CELLS * 2:
+    if text.count(delimiter) + text.count("\n") > 4 * MAX_CELLS:  # too many even if most are inside cells
         raise too_many_cells(path)
     lines = _read_lines(text, delimiter, path)
     if not lines:
         raise InputError(f"{path} is empty. Check that it was saved.")
     start = find_header(lines, known)
     width = len(lines[start][1])
-    for number, cells in lines[start + 1 :]:
-        if any(cell is not None for cell in cells[width:]):
+    body = [line for line in lines[start + 1 :] if not _repeats(lines[start][1], line[1])]
+    is_padded = len({len(cells) for _, cells in body}) == 1  # some programs end every row with a separator
+    for number, cells in body:
+        if len(cells) > width and (any(cells[width:]) or not is_padded):
             raise InputError(
                 f"{path}, row {number} has {len(cells)} cells, but the header has {width}. "
                 f"Put double quotes around each cell that holds {delimiter!r}."
@@ -105,6 +107,8 @@ def table_rows(lines: Sequence[Line], where: str) -> list[Row]:
         if columns.get(name) in filled:
             raise InputError(f'{where}, row {header_number}: two columns are named "{name}". Rename or remove one.')
         columns[name] = index
+    if len(columns) * len(body) > MAX_CELLS:
+        raise too_many_cells(where)
     return [
         Row(
             f"{where}, row {number}",
@@ -121,5 +125,5 @@ def _repeats(header: Sequence[Any], cells: Sequence[Any]) -> bool:
     return list(cells[1:]) == list(header[1:]) and str(cells[0]).lstrip("\ufeff") == str(header[0])
 
 
-def too_many_cells(path: Path) -> InputError:
+def too_many_cells(path: Path | str) -> InputError:
     return InputError(f"{path} has more than the limit of {MAX_CELLS:,} cells. Split it, or delete unused rows.")

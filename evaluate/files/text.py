@@ -67,6 +67,12 @@ def unix_lines(text: str) -> str:
     return re.sub(r"\r\r\n|\r\n?", "\n", text) if "\r" in text else text
 
 
+def unfenced(text: str) -> str:
+    """Data copied from a chat, without the code fence around it. The lines keep their numbers."""
+    opening = re.match(r"\s*```\w*(?=\n)", text)
+    return text[opening.end() :].rstrip().removesuffix("```") if opening else text
+
+
 def _decode(content: bytes, path: Path) -> str:
     declared = next((name for mark, name in _MARKS if content.startswith(mark)), None) or _unmarked_utf16(content)
     encoding = declared or "utf-8"

@@ -38,11 +38,8 @@ def to_questions(
     questions = []
     for position, row in enumerate(rows):
         values, extra = _read_fields(row, readers)
-        if "question" not in values and "images" not in values:
-            message = f'{row.place} has no "question" (题目). It has: {some(_filled_names(row)) or "nothing"}.'
-            if editable or not any(field == "question" for _, field in _plan(tuple(row.fields))):
-                raise InputError(f"{message} Fill it in or rename its field, or delete it if it is not a question.")
-            warn(message)
+        if "question" not in values:
+            _check_textless(row, "images" in values, editable)
         questions.append(_question(values, extra, f"{name}_{position:04d}", label))
     return _with_distinct_ids(questions, rows, editable)
 
@@ -61,7 +58,7 @@ def as_dict(question: Question) -> dict[str, Any]:
         "knowledge_points": question.knowledge_points,
         "images": list(question.images),
     }
-    return {**fields, **question.extra, **fields}
+    return fields | {name: value for name, value in question.extra.items() if name not in fields}
 
 
 @functools.lru_cache(maxsize=256)
@@ -116,8 +113,16 @@ def _question(values: dict[str, Any], extra: dict[str, Any], generated_id: str, 
     )
 
 
-def _filled_names(row: Row) -> list[str]:
-    return [f"{key:.40}" for key, value in row.fields.items() if value not in (None, "")]
+def _check_textless(row: Row, has_pictures: bool, editable: bool) -> None:
+    """A picture may be the whole question, but not because the text is under a name that we do not know."""
+    if not any(field == "question" for _, field in _plan(tuple(row.fields))):
+        names = some([f"{key:.40}" for key in row.fields], limit=20) or "none"
+        raise InputError(f'{row.place} has no field named "question" or "题目". Add or rename it. Its fields: {names}.')
+    if has_pictures:
+        return
+    if editable:
+        raise InputError(f"{row.place}: the question is empty. Fill it in, or delete it if it is not a question.")
+    warn(f"{row.place}: the question is empty.")
 
 
 def _with_distinct_ids(questions: list[Question], rows: Sequence[Row], editable: bool) -> tuple[Question, ...]:

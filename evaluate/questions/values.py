@@ -3,13 +3,13 @@
 Each reader raises `ValueError` with the rest of a sentence that begins with the field's name.
 """
 
-import ast
 import math
 import re
 import unicodedata
 from decimal import Decimal
 from typing import Any
 
+from ..files.backslashes import has_single_backslash
 from ..files.text import unix_lines
 
 _NO_VALUE = frozenset(["", "-", "—", "/", "n/a", "na", "nan", "null", "none", "无"])
@@ -22,12 +22,12 @@ _TRUTH = {
     "0.0": 0,
 }
 _POINTS = re.compile(
-    r"[(\[【]?\s*(?:本小?题)?(?:满分|共)?\s*\+?(\d+(?:\.\d*|,\d\d?)?|\.\d+)\s*(?:分|points?|pts?\.?|marks?)?\s*[)\]】]?",
+    r"[(\[【]?\s*(?:本小?题)?(?:满分|共)?\s*\+?((?:\d+(?:\.\d*|,\d\d?)?|\.\d+)(?:e[+-]?\d+)?)"
+    r"\s*(?:分|points?|pts?\.?|marks?)?\s*[)\]】]?",
     re.IGNORECASE,
 )
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _TYPED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*(?:[,，]\s*)?)*\]", re.DOTALL)
-_SINGLE_BACKSLASH = re.compile(r"""(?<!\\)(?:\\\\)*\\(?:[^\\"'/nu]|u(?![0-9a-fA-F]{4})|n(?:eq?|u|otin|abla)\b)""")
 
 
 def is_missing(value: Any) -> bool:
@@ -63,11 +63,19 @@ def typed_list(text: str) -> list[str]:
     """The strings of `["a", "b"]` as JSON, Python or NumPy prints it, or else the text alone."""
     if not _TYPED_LIST.fullmatch(text.strip()):
         return [text]
-    items = re.findall(_QUOTED, text, re.DOTALL)
-    if any(map(_SINGLE_BACKSLASH.search, items)):  # typed by hand, so each backslash is meant as it stands
-        return [item[1:-1] for item in items]
-    unquoted = [ast.literal_eval(item.replace("\n", r"\n").replace(r"\/", "/")) for item in items]
-    return [item.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for item in unquoted]
+    return [_unquoted(item) for item in re.findall(_QUOTED, text, re.DOTALL)]
+
+
+def _unquoted(literal: str) -> str:
+    if has_single_backslash(literal):  # typed by hand, so each backslash is meant as it stands
+        return literal[1:-1]
+    escapes = {"n": "\n", "r": "\r", "t": "\t"}
+    text = re.sub(
+        r"\\(?:u(.{4})|x(..)|(.))",
+        lambda match: escapes.get(match[3], match[3]) if match[3] else chr(int(match[1] or match[2], 16)),
+        literal[1:-1],
+    )
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins JSON's surrogate pairs
 
 
 def read_names(value: Any) -> list[str]:
@@ -84,7 +92,7 @@ def read_points(value: Any) -> float | None:
         text = unicodedata.normalize("NFKC", value).strip().lstrip("'")
         if text.casefold() in _NO_VALUE:
             return None
-        match = _POINTS.fullmatch(text)
+        match = _POINTS.fullmatch(text) if len(text) < 40 else None
         number = float(match[1].replace(",", ".")) if match else None
     if isinstance(number, bool) or not isinstance(number, int | float | Decimal) or not 0 <= number <= 1e6:
         raise ValueError(f"is {value!r:.60}, which is not a number of points. Write one number, such as 5")
