@@ -8,12 +8,12 @@ from ..engine.jobs import Task
 from ..errors import InputError
 from ..llm.records import Picture, Prompt, Reply
 from ..marking import rules
-from ..marking.choices import read_key
+from ..marking.parts import choice_key
 from ..marking.records import Mark, Referral
 from ..prompts import load_prompts
 from ..questions.hub import read_split
 from ..questions.local import read_paper
-from ..questions.record import CHOICE, SUBJECTS, UNKNOWN, Paper, Question, Source
+from ..questions.record import SUBJECTS, Paper, Question, Source
 from ..questions.scans import Scans
 from ..settings import Settings
 from .protocol import Benchmark, Check, Sitting
@@ -81,7 +81,7 @@ class LiveK12Bench(Benchmark):
         return facts
 
     def needs_panel(self, question: Question) -> bool:
-        return question.kind != CHOICE and not (question.kind == UNKNOWN and read_key(question.answer))
+        return not choice_key(question)
 
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
         options = sitting.settings.marking

@@ -24,6 +24,7 @@ class Flag:
     names: tuple[str, ...]
     help: str
     settings: Mapping[str, Any] = field(default_factory=dict)  # for `add_argument`; no `default`
+    affects_marks: bool = False  # giving or dropping it marks the replies again
 
     @property
     def option(self) -> str:
@@ -102,7 +103,7 @@ class Benchmark:
         return Sampling()
 
     def prepare(self, questions: Sequence[Question], sitting: Sitting) -> None:
-        """Called once by `solve`, before any `prompt`: the place to fetch or check what they will need."""
+        """Called before any `prompt`, and before judges see figures: the place to fetch or check them."""
 
     def prompt(self, question: Question, sitting: Sitting) -> Prompt:
         raise NotImplementedError

@@ -3,7 +3,7 @@
 import time
 
 # Errors that doom a whole run arrive at once, so a few calls go first to find them.
-PROBE_CALLS, PROBE_SECONDS = 4, 2.0
+PROBE_CALLS, PROBE_SECONDS = 4, 5.0
 _CUT = 0.7
 
 

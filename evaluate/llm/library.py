@@ -24,12 +24,13 @@ def litellm() -> Any:
         if collecting:
             gc.enable()
     library.suppress_debug_info = True
+    library.disable_token_counter = True  # or it guesses the usage of a stream that reports none
     # A model that repeats itself has given a bad answer, not a failed call to be bought again.
     library.REPEATED_STREAMING_CHUNK_LIMIT = sys.maxsize
     if "LITELLM_LOG" not in os.environ:  # its log repeats our errors, with tracebacks and sometimes keys
         for name in ("LiteLLM", "LiteLLM Router"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
-    warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    warnings.filterwarnings("ignore", module="pydantic")
     return library
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Picture:
-    """Files that are read and encoded only when they are sent. Several are stitched top to bottom."""
+    """Files that are read and encoded only when they are sent. Several are stitched into one."""
 
     paths: tuple[str, ...]
 

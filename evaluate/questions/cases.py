@@ -12,7 +12,7 @@ from .record import Question
 from .values import read_truth
 
 _COLUMNS = ("kind", "subject", "question_type", "question", "answer", "reply", "correct")
-_NO_QUESTION = "(The question is not available. Judge by the key.)"
+_NO_QUESTION = "(not given)"
 
 
 @dataclass(frozen=True)

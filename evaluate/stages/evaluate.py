@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import dataclasses
 import statistics
 from argparse import Namespace
 from collections import defaultdict
@@ -54,6 +53,8 @@ def run(flags: Namespace) -> int:
 def evaluate(flags: Namespace, settings: Settings) -> Ending:
     with contextlib.ExitStack() as stack:
         schemes = [Scheme(*pair, verifiers_named=bool(flags.verifiers)) for pair in _open(stack, flags, settings)]
+        for selection in [scheme.selection for scheme in schemes] if settings.with_figures else ():
+            selection.benchmark.prepare(selection.questions, selection.sitting)
         errands = [_errands(scheme) for scheme in schemes]
         for scheme in schemes:
             _describe(scheme, settings)
@@ -116,8 +117,7 @@ def _errands(scheme: Scheme) -> list[Marking]:
 def _describe(scheme: Scheme, settings: Settings) -> None:
     scheme.run.manifest.stages["evaluate"] = {
         "prompts": load_prompts(settings.prompt_lang, settings.prompts_path).label(*VERIFIER_PROMPTS),
-        **dataclasses.asdict(settings.marking),
-        "with_figures": settings.with_figures,
+        "protocol": scheme.protocol,
         "verifiers": list(scheme.verifiers[:SEATS]),
         "embedded": [name for name in scheme.verifiers if is_embedded(name, settings)],
     }

@@ -52,6 +52,8 @@ def evaluate_process(flags: Namespace, settings: Settings) -> Ending:
         raise InputError(f"No critic is configured. {ADVICE}")
     with contextlib.ExitStack() as stack:
         pairs = open_stored_runs(stack, selections(flags, settings), named_models(flags))
+        for selection, _ in pairs if settings.with_figures else ():
+            selection.benchmark.prepare(selection.questions, selection.sitting)
         before = [stored.scripts(selection.marked_questions) for selection, stored in pairs]
         if any(before) and not any(script.mark for scripts in before for script in scripts):
             raise InputError("None of these replies is marked yet. Run evaluate first, with the same questions.")

@@ -1,6 +1,5 @@
 """The errand of marking one reply: by rule where a rule can prove it, else by the panel."""
 
-import dataclasses
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,12 +40,31 @@ class Scheme:
 
     @functools.cached_property
     def protocol(self) -> str:
+        """As tables name it."""
+        settings = self.selection.sitting.settings
+        options = settings.marking
+        choices = {
+            "always verify" if options.always_verify else "rules first": True,
+            "strict box": options.strict_box,
+            f"partial credit {options.partial_credit}": options.partial_credit != "none",
+            "judges see figures": settings.with_figures,
+            **{name.replace("_", " "): value for name, value in self._own_options.items()},
+        }
+        words = [name for name, chosen in choices.items() if chosen]
+        return " + ".join(words) + (" (as published)" if words == ["always verify", "strict box"] else "")
+
+    @property
+    def _own_options(self) -> dict[str, Any]:
+        given = self.selection.sitting.source.options
+        return {flag.option: given.get(flag.option) for flag in self.selection.benchmark.flags if flag.affects_marks}
+
+    @functools.cached_property
+    def basis(self) -> str:
         settings = self.selection.sitting.settings
         prompts = load_prompts(settings.prompt_lang, settings.prompts_path).identity(*VERIFIER_PROMPTS)
         specs = {name: settings.models.get(name, ModelSpec()) for name in self.verifiers[:SEATS]}
         panel = [(name, spec.model, spec.params) for name, spec in specs.items()]
-        options = dataclasses.asdict(settings.marking)
-        return fingerprints.digest(RULES_VERSION, options, prompts, panel, settings.with_figures)
+        return fingerprints.digest(RULES_VERSION, self.protocol, self._own_options, prompts, panel)
 
 
 class Marking:
@@ -59,7 +77,7 @@ class Marking:
         self._panel: Panel | None = None
         figures = fingerprints.of_pictures(question.images) if self._sitting.settings.with_figures else ""
         own = (question.text, question.subject, question.solution, question.extra, reply.reasoning, figures)
-        self._protocol = fingerprints.digest(scheme.protocol, *own)
+        self._basis = fingerprints.digest(scheme.basis, *own)
 
     def needs(self) -> Sequence[Job]:
         if self._verdict is None:
@@ -104,7 +122,7 @@ class Marking:
             return False
         if voters := metrics.original_votes(sample.metrics):
             return not self.scheme.verifiers_named or set(voters) == set(self.scheme.verifiers[:SEATS])
-        return sample.metrics.get("mark_protocol") == self._protocol
+        return sample.metrics.get("mark_basis") == self._basis
 
     def _first_verdict(self) -> Mark | Referral | Check:
         if self.reply.refusal:
@@ -133,6 +151,6 @@ class Marking:
 
     def _save(self, mark: Mark) -> None:
         stored = self.run.sample(self.question, self.index).metrics
-        marked = metrics.with_mark(stored, mark, self.question, self.reply.text, self._protocol)
+        marked = metrics.with_mark(stored, mark, self.question, self.reply.text, self.scheme.protocol, self._basis)
         self.is_done = True
         self.run.save_metrics(self.question, self.index, marked)

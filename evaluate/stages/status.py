@@ -14,7 +14,7 @@ from ..store import fingerprints
 from ..store.contents import read_contents
 from ..store.original import is_failed_call
 from ..store.paths import find_runs
-from ..store.sample import Sample, read_reply
+from ..store.sample import Sample, read_spend
 from ..store.script import CRITIC, SOLVER, VERIFIER
 from ..terminal import print_table, warn
 from . import flags as shared
@@ -104,4 +104,4 @@ def _total(standings: list[_Standing]) -> Spend:
         for sample in standing.samples
         for call in sample.paid()
     }
-    return sum((Spend.of(read_reply(call)) for call in calls.values()), Spend())
+    return sum((read_spend(call) for call in calls.values()), Spend())

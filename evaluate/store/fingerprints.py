@@ -3,11 +3,16 @@
 Changing what goes into one makes paid replies look stale, so it needs a new `VERSION` and a migration.
 """
 
+import contextlib
+import functools
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import xxhash
+
+from ..errors import InputError
 from ..files.pictures import picture_digest
 from ..questions.record import Question
 
@@ -29,8 +34,18 @@ def digest(*values: Any) -> str:
     return hasher.hexdigest()[:16]
 
 
+def _of_reply(reply: str) -> str:
+    """A report reads every reply of every model, and SHA-256 would be a third of its time."""
+    return xxhash.xxh3_128_hexdigest(reply.encode("utf-8", "surrogatepass"))
+
+
 def of_text(question: Question) -> str:
-    return digest(question.text.replace("\r\n", "\n").strip())
+    return _of_text(question.text)
+
+
+@functools.cache
+def _of_text(text: str) -> str:
+    return digest(text.replace("\r\n", "\n").strip())
 
 
 def of_pictures(paths: Sequence[str]) -> str:
@@ -39,7 +54,21 @@ def of_pictures(paths: Sequence[str]) -> str:
 
 def of_request(question: Question, pictures: Sequence[str], wording: str, settings: Mapping[str, Any]) -> Fingerprint:
     parts = (of_text(question), of_pictures(pictures), digest(wording), digest(settings))
-    return {"version": VERSION, **dict(zip(PARTS, parts, strict=True))}
+    # The question's own figures, which the later stages can check without building the prompt.
+    were_sent = question.images and set(question.images) <= set(pictures)
+    figures = {"figures": of_pictures(question.images)} if were_sent else {}
+    return {"version": VERSION, **dict(zip(PARTS, parts, strict=True)), **figures}
+
+
+def fits(stored: Fingerprint, question: Question) -> bool:
+    """Whether a reply was given to the question as it is now. Figures that are not at hand are taken on trust."""
+    if "origin" in stored:
+        return True
+    if "figures" in stored and question.images:
+        with contextlib.suppress(InputError):
+            if stored["figures"] != of_pictures(question.images):
+                return False
+    return stored.get("question") == of_text(question)
 
 
 def of_foreign_reply(origin: str, question: Question) -> Fingerprint:
@@ -51,8 +80,8 @@ def changed_parts(stored: Fingerprint, wanted: Fingerprint) -> list[str]:
 
 
 def of_mark(question: Question, reply: str) -> str:
-    return digest(question.kind, repr(float(question.points)), str(len(question.answer)), *question.answer, reply)
+    return digest(question.kind, repr(float(question.points)), *question.answer, _of_reply(reply))
 
 
 def of_critique(question: Question, reply: str) -> str:
-    return digest(question.solution, reply)
+    return digest(question.solution, _of_reply(reply))

@@ -14,7 +14,7 @@ Fields = dict[str, Any]
 VOTE_PREFIX = "cot_"
 _MARK_KEYS = (
     *("correctness", "valid", "outcome_score", "extracted", "marked_by", "reason", "unboxed"),
-    *("votes", "panel_split", "figures", "mark_fingerprint", "mark_protocol", "ARL_w"),
+    *("votes", "panel_split", "figures", "protocol", "mark_fingerprint", "mark_basis", "ARL_w"),
 )
 _CRITIQUE_KEYS = ("process_eval", "critic", "error_num", "CIE", "LAE", "DRE", "critique_fingerprint")
 _CRITIQUE_BOXES = 4
@@ -41,7 +41,10 @@ def with_scores(metrics: Mapping[str, Any]) -> Fields:
     return values
 
 
-def with_mark(metrics: Mapping[str, Any], mark: Mark, question: Question, reply: str, protocol: str) -> Fields:
+def with_mark(
+    metrics: Mapping[str, Any], mark: Mark, question: Question, reply: str, protocol: str, basis: str
+) -> Fields:
+    """`protocol` is for readers. `basis` is a digest of all else that the mark depends on."""
     fields: Fields = {
         "correctness": mark.correct,
         "valid": bool(reply.strip()),
@@ -60,7 +63,7 @@ def with_mark(metrics: Mapping[str, Any], mark: Mark, question: Question, reply:
         fields |= {VOTE_PREFIX + vote.verifier: vote.text for vote in mark.votes}
     if mark.figures:
         fields["figures"] = dict(mark.figures)
-    fields |= {"mark_fingerprint": fingerprints.of_mark(question, reply), "mark_protocol": protocol}
+    fields |= {"protocol": protocol, "mark_fingerprint": fingerprints.of_mark(question, reply), "mark_basis": basis}
     return with_scores(fields | without(metrics, is_mark_key))
 
 

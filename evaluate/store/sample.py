@@ -1,6 +1,6 @@
 """One sample of one question, as the predictions file holds it. Fields that we do not know are kept."""
 
-from collections import defaultdict
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -49,14 +49,13 @@ def read_call(fields: Fields) -> PaidCall:
 def read_reply(fields: Fields) -> Reply:
     metadata = fields.get("metadata") or {}
     usage = dict(metadata.get("usage") or {})
-    tokens = _number(usage.get("completion_tokens"))
-    tokens = _number(metadata.get("tokens")) if tokens is None else tokens
+    tokens = _tokens(metadata)
     usage.pop("completion_tokens", None)
     return Reply(
         text=fields["prediction"] or "",
         reasoning=fields.get("reasoning") or "",
         finish_reason=fields.get("finish_reason"),
-        usage=usage if tokens is None else {**usage, "completion_tokens": int(tokens)},
+        usage=usage if tokens is None else {**usage, "completion_tokens": tokens},
         seconds=_number(metadata.get("total_time")),
         cost=_number(metadata.get("cost")),
         refusal=fields.get("refusal"),
@@ -64,9 +63,21 @@ def read_reply(fields: Fields) -> Reply:
     )
 
 
+def read_spend(fields: Fields) -> Spend:
+    metadata = fields.get("metadata") or {}
+    cost = _number(metadata.get("cost"))
+    return Spend(1, int(cost is None), cost or 0.0, _tokens(metadata) or 0)
+
+
+def _tokens(metadata: Fields) -> int | None:
+    tokens = _number((metadata.get("usage") or {}).get("completion_tokens"))
+    tokens = _number(metadata.get("tokens")) if tokens is None else tokens
+    return None if tokens is None else int(tokens)
+
+
 def _number(value: Any) -> float | None:
     try:
-        return None if value is None else float(value)
+        return float(value) if value is not None and math.isfinite(float(value)) else None
     except (TypeError, ValueError):
         return None
 
@@ -97,9 +108,7 @@ class Sample:
 
     def answers(self, question: Question) -> bool:
         """Whether there is a reply, given to this wording of the question."""
-        if "prediction" not in self.fields:
-            return False
-        return "origin" in self.fingerprint or self.fingerprint.get("question") == fingerprints.of_text(question)
+        return "prediction" in self.fields and fingerprints.fits(self.fingerprint, question)
 
     def mark(self, question: Question) -> Mark | None:
         return metrics.read_mark(self.metrics, question, self.fields["prediction"] or "")
@@ -113,10 +122,11 @@ class Sample:
         yield from self.fields.get("calls", ())
 
     def spend(self) -> dict[str, Spend]:
-        totals: defaultdict[str, Spend] = defaultdict(Spend)
-        for call in self.paid():
-            totals[call["role"]] += Spend.of(read_reply(call))
-        return dict(totals)
+        totals = {SOLVER: read_spend(self.fields)} if "prediction" in self.fields else {}
+        for call in self.fields.get("calls", ()):
+            role = call["role"]
+            totals[role] = totals[role] + read_spend(call) if role in totals else read_spend(call)
+        return totals
 
     def set_reply(self, reply: Fields) -> None:
         """The reply that it replaces joins the kept calls, and that reply's marks go."""

@@ -1,0 +1,207 @@
+"""Each fault is staged over real HTTP."""
+
+import itertools
+import json
+import time
+from collections import Counter
+
+import pytest
+from exam import by_id, choice, ideal, number, run_file, stored, without_times
+from loopback import Say
+
+PASSING_FAULTS = [
+    Say(status=500),
+    Say(status=503),
+    Say(status=408),
+    Say("half a rep", drop=True),
+    Say(raw=b"<html>Bad gateway</html>"),
+    Say(raw=b'{"choices": []}'),
+    Say(raw=b'{"error": {"message": "upstream", "code": 502}}'),
+    Say("half a rep", finish="abort"),
+    Say(delay=4),
+]
+
+
+@pytest.mark.parametrize("model", ["m", "gpt-5"])
+@pytest.mark.parametrize("stream", [[], ["--stream"]])
+def test_passing_faults_are_retried_exactly_as_often_as_asked(stage, server, tmp_path, model, stream):
+    stage.paper([choice(n) for n in range(len(PASSING_FAULTS) + 1)])
+    flags = ["--model", model, "--timeout", 3, "--retries", 1, *stream]
+    tries = Counter()
+
+    def fail(times):
+        def script(asked):
+            tries[number(asked)] += 1
+            is_fault = number(asked) and tries[number(asked)] <= times and (times == 1 or number(asked) < 9)
+            return PASSING_FAULTS[number(asked) - 1] if is_fault else ideal(asked)
+
+        tries.clear()
+        server.script = script
+
+    fail(times=99)
+    result = stage("solve", *flags, "--limit", 9, status=1)
+    assert tries == {0: 1, **dict.fromkeys(range(1, 9), 2)}
+    assert list(by_id(tmp_path, model)) == ["q0"]
+    assert "missing 8: q1, q2" in result.out
+
+    fail(times=1)
+    stage("solve", *flags)
+    assert tries == dict.fromkeys(range(1, 10), 2)
+    assert all(entry["prediction"].startswith(f"Reply to {key}.") for key, entry in stored(tmp_path, model).items())
+
+
+def test_retry_after_is_honoured(stage, server):
+    stage.paper([choice(0)])
+    server.script = lambda asked: (
+        Say(status=429, headers={"Retry-After": 1}) if len(server.asked) == 1 else ideal(asked)
+    )
+    stage("solve")
+    first, second = server.asked
+    assert second.at - first.at >= 1
+
+
+def test_throttling_beside_successes_uses_no_retries_and_narrows_the_window(stage, server, tmp_path):
+    stage.paper([choice(n) for n in range(80)])
+    served_until = []
+
+    def three_at_a_time(asked):
+        served_until[:] = [end for end in served_until if end > time.monotonic()]
+        if len(served_until) >= 3:
+            return Say("Rate limit reached", status=429)
+        served_until.append(time.monotonic() + 0.05)
+        return Say(r"\boxed{A}", delay=0.05)
+
+    server.script = three_at_a_time
+    stage("solve", "--retries", 0, "--max-workers", 32)
+    assert len(stored(tmp_path)) == 80
+    assert len(server.asked) < 240
+
+
+def test_throttling_with_no_success_uses_the_retries(stage, server):
+    stage.paper([choice(0)])
+    server.script = lambda asked: Say(status=429)
+    stage("solve", "--retries", 2, status=1)
+    assert len(server.asked) == 3
+
+
+def test_a_long_outage_stops_the_run_and_says_why(stage, server):
+    stage.paper([choice(n) for n in range(300)])
+    server.script = lambda asked: Say("database is down", status=500)
+    result = stage("solve", "--retries", 50, before="lane.STALL_SECONDS = 0.5", status=1)
+    assert "nothing has succeeded" in result.err
+    assert "database is down" in result.err
+
+
+@pytest.mark.parametrize(
+    ("say", "cure"),
+    [
+        (Say("Incorrect API key provided: sk-very-secret-1234", status=401), "Check MY_KEY"),
+        (Say("The model `m` does not exist", status=404), "model's name"),
+        (Say("You exceeded your current quota, please check your plan", status=429), "Add credit"),
+        (Say("Payment required", status=402), "Add credit"),
+        (Say("image input is not supported", status=400), "takes pictures"),
+        (Say("This request exceeds the context window", status=400), "Lower --max-tokens"),
+        (Say(None, finish="content_filter"), "filter settings"),
+    ],
+)
+def test_a_doomed_run_stops_within_a_few_calls(stage, server, tmp_path, say, cure):
+    stage.paper([choice(n) for n in range(100)])
+    server.script = lambda asked: say
+    result = stage("solve", "--api-key-env", "MY_KEY", env={"MY_KEY": "sk-very-secret-1234"}, status=2)
+    assert len(server.asked) <= 8
+    assert cure in result.err
+    assert not run_file(tmp_path).exists() or not any("prediction" in entry for entry in stored(tmp_path).values())
+    written = "".join(path.read_text() for path in (tmp_path / "predictions").rglob("*") if path.is_file())
+    assert "very-secret" not in written + result.text
+
+
+def test_one_doomed_model_leaves_the_others_of_a_sweep_running(stage, server, tmp_path):
+    stage.paper([choice(n) for n in range(20)])
+    server.script = lambda asked: Say("no such model", status=404) if asked.model == "typo" else ideal(asked)
+    stage("solve", "--models", "typo", "m", status=2)
+    assert len(stored(tmp_path)) == 20
+
+
+def test_a_lone_refusal_is_final_and_earns_nothing_but_a_lone_rejection_is_missing(stage, server, tmp_path):
+    stage.paper([choice(n) for n in range(8)])
+    odd = {
+        0: Say("This model's maximum context length is 8192 tokens. Your messages resulted in 9000 tokens", status=400),
+        1: Say(None, finish="content_filter"),
+        2: Say("Your request was rejected by our content policy", status=400),
+        3: Say("", finish="length", reasoning=r"so \boxed{D}"),
+        4: Say("could not decode the image", status=400),
+    }
+    server.script = lambda asked: odd.get(number(asked)) or ideal(asked)
+    stage("solve", status=1)
+    manifest = json.loads(run_file(tmp_path).with_suffix(".manifest.json").read_text())
+    assert "could not decode" in manifest["stages"]["solve"]["failures"]["q4"]
+    assert {asked.body["max_tokens"] for asked in server.take()} == {32768}
+
+    del odd[4]
+    stage("solve")
+    assert [number(asked) for asked in server.take()] == [4]
+    stage("evaluate")
+    entries = by_id(tmp_path)
+    assert [name for name, entry in entries.items() if entry.get("refusal")] == ["q0", "q1", "q2"]
+    assert [entry["metrics"]["outcome_score"] for entry in entries.values()] == [0, 0, 0, 0, 5, 5, 5, 5]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "This model's maximum context length is 4096 tokens. However, you requested {total} tokens "
+        "(100 in the messages, {asked} in the completion).",
+        "'max_tokens' is too large: {asked}. This model's maximum context length is 4096 tokens and your request has "
+        "100 input tokens",
+        "This model's maximum context length is 4096 tokens. However, you requested {asked} output tokens and your "
+        "prompt contains at least 1 input tokens",
+        "max_tokens={asked} cannot be greater than max_model_len=max_total_tokens=4096.",
+        "Invalid max_tokens value, the valid range of max_tokens is [1, 3990]",
+    ],
+)
+def test_max_tokens_is_fitted_to_the_stated_limit_and_recorded(stage, server, tmp_path, message):
+    stage.paper([choice(n) for n in range(20)])
+
+    def small_context(asked):
+        wanted = asked.body["max_tokens"]
+        return Say(message.format(asked=wanted, total=wanted + 100), status=400) if wanted > 3996 else ideal(asked)
+
+    server.script = small_context
+    result = stage("solve", "--retries", 0)
+    assert len(server.take()) <= 24
+    assert all(3700 < entry["metadata"]["max_tokens"] <= 3996 for entry in stored(tmp_path).values())
+    assert "fitted" in result.err
+    stage("solve")
+    assert not server.asked
+
+
+@pytest.mark.parametrize("model", ["m", "gpt-5"])
+def test_streaming_stores_the_same_result(stage, server, tmp_path, model):
+    says = [
+        Say(r"so \boxed{A}", reasoning="hm"),
+        Say(r"<think>maybe \boxed{B}</think> so \boxed{A}"),
+        Say(r"<think>maybe \boxed{C}", finish="length"),
+        Say(r"maybe \boxed{B}</think>so \boxed{A}"),
+        Say(""),
+        Say("no count", tokens=None),
+    ]
+    stage.paper([choice(n) for n in range(len(says))])
+    server.script = lambda asked: says[number(asked)]
+    stage("solve", "--model", model)
+    stage("solve", "--model", model, "--stream", "--run-id", "streamed")
+    plain = stored(tmp_path, model)
+    assert without_times(plain) == without_times(stored(tmp_path, model, "streamed"))
+    answers = [entry["prediction"] for entry in plain.values()]
+    assert answers == [r"so \boxed{A}", r"so \boxed{A}", "", r"so \boxed{A}", "", "no count"]
+    assert plain["5"]["metadata"]["tokens"] is None
+
+
+def test_calls_in_flight_and_their_rate_are_capped(stage, server):
+    stage.paper([choice(n) for n in range(24)])
+    server.script = lambda asked: Say("A", delay=0.3)
+    stage("solve", "--max-workers", 6)
+    assert server.peak <= 6
+    server.take()
+    stage("solve", "--run-id", "slow", "--rpm", 120, "--limit", 6)
+    times = [asked.at for asked in server.asked[2:]]  # the first calls also set up the client
+    assert min(b - a for a, b in itertools.pairwise(times)) > 0.1

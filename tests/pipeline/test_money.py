@@ -1,0 +1,61 @@
+import pytest
+from exam import choice, proof, run_file, stored
+from loopback import Say
+
+A_CENT_A_CALL = "[prices]\nm = {input = 0, output = 100}\nv1 = {input = 0, output = 100}\n"
+
+
+def test_a_dry_run_prices_what_is_left_and_calls_nothing(stage, cli, server, tmp_path):
+    cli.configure(A_CENT_A_CALL)
+    stage.paper([proof(n) for n in range(10)])
+    assert "10 calls still to be made" in stage("solve", "--dry-run").out
+    assert not (tmp_path / "predictions").exists()
+    stage("solve", "--limit", 4)
+    server.take()
+    before = run_file(tmp_path).read_bytes()
+    row = stage("solve", "--dry-run").out.splitlines()[2].split()
+    assert (row[1], row[3], row[4]) == ("6", "600", "$0.0600")
+    result = stage("evaluate", "--dry-run", "--verifiers", "v1", "v2")
+    assert "8 calls" in result.out
+    assert result.out.splitlines()[3].split()[-1] == "unknown"
+    assert (server.asked, run_file(tmp_path).read_bytes()) == ([], before)
+
+
+def test_a_dry_run_needs_no_key(stage, cli):
+    stage.paper([choice(0)])
+    assert "$" in cli("solve", "--json", "paper.json", "--model", "claude-sonnet-4-6", "--dry-run").out
+
+
+def test_the_budget_is_never_passed_and_the_rest_can_follow(stage, cli, server, tmp_path):
+    cli.configure(A_CENT_A_CALL)
+    stage.paper([choice(n) for n in range(40)])
+    result = stage("solve", "--max-cost", 0.105, status=1)
+    assert len(server.asked) == len(stored(tmp_path)) == 10
+    assert "budget is reached" in result.err
+    stage("solve")
+    assert len(server.asked) == 40
+
+
+def test_run_has_one_budget_for_all_its_stages(stage, cli, server):
+    cli.configure(A_CENT_A_CALL)
+    stage.paper([proof(n) for n in range(4)])
+    stage("run", "--verifiers", "v1", "--no-process", "--max-cost", 0.065, status=1)
+    assert [asked.model for asked in server.asked] == ["m"] * 4 + ["v1"] * 2
+
+
+def test_an_unknown_price_is_never_zero(stage, cli, server, tmp_path):
+    stage.paper([choice(0)])
+    assert "prices" in stage("solve", "--max-cost", 1, status=2).err
+    assert not server.asked
+    assert "unknown" in stage("solve").out
+    assert stored(tmp_path)["0"]["metadata"]["cost"] is None
+    assert "Cost in all: unknown" in cli("status").out
+
+
+def test_a_listed_model_is_priced_from_the_list(stage, server, tmp_path):
+    stage.paper([choice(0)])
+    server.script = lambda asked: Say("A", tokens=1000)
+    stage("solve", "--model", "gpt-4o-2024-11-20")
+    metadata = stored(tmp_path, "gpt-4o-2024-11-20")["0"]["metadata"]
+    assert metadata["cost"] == pytest.approx(50 * 2.5e-6 + 1000 * 10e-6)
+    assert metadata["max_tokens"] == 16384
