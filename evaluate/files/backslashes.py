@@ -22,7 +22,8 @@ _CERTAIN = (
 )
 # These may be either: a line can well begin with "e", "u" or "i", and a cell with "an".
 _DOUBTFUL = r"ne|neq|nu|ni|not|neg|nmid|nless|nparallel|nsubset|ncong|nsim|nrightarrow|rm|to|tan|tau|top|tag|text"
-_COMMAND = re.compile(rf"\\(?<!\\\\)(?:\\\\)*(?:({_CERTAIN})|({_DOUBTFUL}))(?![A-Za-z])")
+# The last of an odd run of backslashes. The look ahead only saves time, on files with a million of them.
+_COMMAND = re.compile(rf"\\(?<!\\\\)(?=[bfnrt][a-zA-Z]|\\\\)(?:\\\\)*(?:({_CERTAIN})|({_DOUBTFUL}))(?![A-Za-z])")
 _NO_ESCAPE = re.compile(r"""(?<!\\)(?:\\\\)*\\(?![\\"'/nrt]|u[0-9a-fA-F]{4}|x[0-9a-f]{2})""")
 _STRING_START = re.compile(r'.*(?<!\\)"', re.DOTALL)
 _DELIMITER = re.compile(r"(?<!\\)(?:\$\$?)|\\\\[()\[\]]")

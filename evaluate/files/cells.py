@@ -36,6 +36,11 @@ def shown_value(cell: Any) -> Any:
         return Altered(str(value), f"the time {value}, as it does with 3:1")
     if isinstance(value, int | float):
         return _shown_number(value, cell.number_format or "")
+    return shown_text(value)
+
+
+def shown_text(value: Any) -> str | None:
+    """A string, or the runs of one that has several fonts."""
     text = value if isinstance(value, str) else "".join(map(_run_text, value))
     text = unix_lines(re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), text))
     return text if text.strip() else None

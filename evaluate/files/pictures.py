@@ -29,6 +29,7 @@ MAX_SENT_BYTES = 3_700_000
 
 _ENDINGS = {"PNG": b"IEND\xaeB`\x82", "JPEG": b"\xff\xd9"}
 _ORIENTATION = 0x0112
+_CONTENT_NAME = re.compile(r"sha256-([0-9a-f]{64})-(\d+)")
 _converting = threading.Lock()  # one decoded picture in memory at a time, and shared pages converted once
 
 warnings.filterwarnings("ignore", message=r"Image size \(\d+ pixels\) exceeds limit")  # MAX_PIXELS stands for it
@@ -39,6 +40,7 @@ class _File:
     """A path as it is now. The caches are keyed by this, so a file that is replaced is read again."""
 
     path: str
+    size: int
     version: tuple[int, ...]
 
     def read(self) -> bytes:
@@ -56,7 +58,14 @@ def check_picture(path: str) -> None:
 
 def picture_digest(path: str) -> str:
     """The SHA-256 of the file's own bytes."""
-    return _digest(_file(path))
+    file = _file(path)
+    named = _CONTENT_NAME.fullmatch(Path(path).stem)
+    return named[1] if named and int(named[2]) == file.size else _digest(file)
+
+
+def content_name(content: bytes) -> str:
+    """A file stem that spares `picture_digest` from reading a dataset's every picture in every run."""
+    return f"sha256-{hashlib.sha256(content).hexdigest()}-{len(content)}"
 
 
 def data_url(paths: Sequence[str]) -> str:
@@ -77,7 +86,7 @@ def _file(path: str) -> _File:
     except InputError as error:
         raise InputError(f"The picture {error}") from None
     status = Path(path).stat()
-    return _File(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _File(path, status.st_size, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
 
 
 @functools.lru_cache(maxsize=100_000)

@@ -58,9 +58,9 @@ def check_file(path: Path, limit: int | None = MAX_FILE_BYTES) -> None:
 def decode(content: bytes, path: Path) -> str:
     """The text, with no byte-order mark and with `\\n` for every line ending."""
     text = _decode(content, path).lstrip("\ufeff").removesuffix("\x1a")  # DOS's `copy` ends a file with ^Z
-    if "\0" in text:
+    if b"\0" in content and "\0" in text:  # bytes are searched many times faster
         raise InputError(f"{path} is not a text file: it holds zero bytes. {_SAVE_AS_UTF8}")
-    return unix_lines(text)
+    return unix_lines(text) if b"\r" in content else text
 
 
 def unix_lines(text: str) -> str:

@@ -8,13 +8,15 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import openpyxl
-from openpyxl.utils.cell import range_boundaries
+from openpyxl.cell.rich_text import CellRichText
+from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
 from ..errors import InputError
 from ..terminal import some, warn
-from .cells import Altered, shown_value
+from .cells import Altered, shown_text, shown_value
 from .rows import Row, plain_name
 from .tables import MAX_CELLS, Line, find_header, known_count, table_rows, too_many_cells
 from .text import MAX_FILE_BYTES, MEGABYTE, read_bytes
@@ -87,6 +89,8 @@ def _sheets(content: bytes, archive: zipfile.ZipFile, path: Path) -> Iterator[tu
         if _FORMULA.search(markup):
             formulas = formulas or openpyxl.load_workbook(io.BytesIO(content), read_only=True, keep_links=False)
             _mark_uncalculated(grid, sheet, formulas[sheet.title], path)
+        if b"vertAlign" in markup:
+            _read_inline_runs(grid, markup)
         _fill_merged(grid, markup, path)
         yield sheet.title, [(number, cells) for number, cells in grid.items() if any(c is not None for c in cells)]
 
@@ -107,6 +111,14 @@ def _mark_uncalculated(grid: dict[int, list[Any]], values: Any, formulas: Any, p
         for index, (cell, result) in enumerate(zip(cells, results, strict=True)):
             if cell.data_type == "f" and result.value is None and result.data_type not in ("s", "str"):
                 grid[number][index] = Altered(str(cell.value), f"the formula {cell.value}, with no saved value")
+
+
+def _read_inline_runs(grid: dict[int, list[Any]], markup: bytes) -> None:
+    """When it streams, openpyxl keeps raised and lowered text only in shared strings, not in a cell's own."""
+    for _, cell in ElementTree.iterparse(io.BytesIO(markup)):
+        if cell.tag.endswith("}c") and cell.get("r") and cell.find(".//{*}vertAlign") is not None:
+            number, column = coordinate_to_tuple(cell.get("r"))
+            grid[number][column - 1] = shown_text(CellRichText.from_tree(cell.find("{*}is")))
 
 
 def _fill_merged(grid: dict[int, list[Any]], markup: bytes, path: Path) -> None:

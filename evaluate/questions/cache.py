@@ -1,10 +1,11 @@
 """The cache of pictures that arrive inside a dataset. Each is a file named by its content, and is never decoded."""
 
-import hashlib
 import os
 import threading
 from pathlib import Path
 from typing import Any
+
+from ..files.pictures import content_name
 
 _SUFFIXES = {
     b"\x89P": ".png",
@@ -27,7 +28,7 @@ def picture_folder(cache_dir: Path | None = None) -> Path:
 
 
 def store_picture(content: bytes, folder: Path) -> str:
-    path = folder / (hashlib.sha256(content).hexdigest()[:32] + _SUFFIXES.get(content[:2], ".bin"))
+    path = folder / (content_name(content) + _SUFFIXES.get(content[:2], ".bin"))
     if not path.is_file() or path.stat().st_size != len(content):
         # Not synced: that would double a first load, and a file that a power cut left short is written again.
         folder.mkdir(parents=True, exist_ok=True)

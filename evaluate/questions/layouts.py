@@ -54,8 +54,7 @@ def files_under(root: Path) -> list[Path]:
 
 def local_records(root: Path, request: Request) -> Records:
     if root.is_file():
-        if re.fullmatch(r"[a-z]{2}_\d+", name := _SHARD.sub("", root.stem)) and name != request.split:
-            raise _unknown_split(request, [name])
+        _check_lone_split([_SHARD.sub("", root.stem)], request)
         return _file_records(root.parent, [root], request.split)
     files = [file for file in files_under(root) if file.suffix.lower() in _DATA_SUFFIXES and file.name not in _NOT_DATA]
     if request.data_files:
@@ -106,7 +105,8 @@ def _find_builder(dataset: str, request: Request, revision: str | None) -> tuple
     configs = [request.config] if request.config else datasets.get_dataset_config_names(dataset, revision=revision)
     if request.split in configs:
         configs = [request.split]
-    found, offered = [], []
+    found = []
+    offered: list[str] = []
     for config in configs:
         builder = datasets.load_dataset_builder(dataset, config, revision=revision)
         splits = list(map(str, builder.config.data_files or ()))
@@ -160,10 +160,15 @@ def _saved_records(folder: Path, request: Request) -> Records:
     import datasets
 
     dataset = datasets.load_from_disk(str(folder), keep_in_memory=False)
-    name = str(dataset.split)
-    if folder.name != request.split and name not in (request.split, "None", "train"):
-        raise _unknown_split(request, [name])
+    _check_lone_split([folder.name, str(dataset.split)], request)
     return _undecoded(dataset)
+
+
+def _check_lone_split(names: Sequence[str], request: Request) -> None:
+    """One file or saved split stands for the split that was asked for, unless it is named like another."""
+    others = [name for name in names if re.fullmatch(r"[a-z]{2}_\d+|test|val|validation", name)]
+    if others and request.split not in names:
+        raise _unknown_split(request, others)
 
 
 def _stream(builder: Any, split: str) -> Records:

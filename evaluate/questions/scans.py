@@ -25,7 +25,7 @@ _SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 _NUMBER_FIELDS = plain_names(["number", "printed_number", "question_number", "题号"])
 # "7. ", "7、" and "第7题", and "7.2024年", but not "1.5 kg" or "(1)".
 _LEADING_NUMBER = re.compile(
-    r"[\s*#]*(?:(?:第|Question|Problem|Q)\s*(\d{1,3})\s*(?:题|[.:)](?!\d)|\s)"
+    r"[\s*#]*(?:(?:第|Question|Problem|Q)\s*(\d{1,3})\s*(?:题|[.:)](?!\d)|\n)"
     r"|(\d{1,3})\s*(?:\\?\.(?!\d)|\.(?=(?:19|20)\d\d\s*年)|、|\)|\(\s*(?:本小?题)?(?:满分)?\s*\d+\s*分))"
 )
 

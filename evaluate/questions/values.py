@@ -21,6 +21,7 @@ _TRUTH = {
     "1.0": 1,
     "0.0": 0,
 }
+_MOST_POINTS = 1_000_000
 _POINTS = re.compile(
     r"[(\[【]?\s*(?:本小?题)?(?:满分|共)?\s*\+?((?:\d+(?:\.\d*|,\d\d?)?|\.\d+)(?:e[+-]?\d+)?)"
     r"\s*(?:分|points?|pts?\.?|marks?)?\s*[)\]】]?",
@@ -37,7 +38,7 @@ def is_missing(value: Any) -> bool:
 
 def read_string(value: Any) -> str:
     if type(value) is str:
-        return unix_lines(value).strip()
+        return (unix_lines(value) if "\r" in value else value).strip()
     if is_missing(value):
         return ""
     if isinstance(value, float):
@@ -85,6 +86,8 @@ def read_names(value: Any) -> list[str]:
 
 
 def read_points(value: Any) -> float | None:
+    if type(value) in (int, float) and 0 <= value <= _MOST_POINTS:
+        return float(value)
     if is_missing(value):
         return None
     number = value
@@ -94,7 +97,7 @@ def read_points(value: Any) -> float | None:
             return None
         match = _POINTS.fullmatch(text) if len(text) < 40 else None
         number = float(match[1].replace(",", ".")) if match else None
-    if isinstance(number, bool) or not isinstance(number, int | float | Decimal) or not 0 <= number <= 1e6:
+    if isinstance(number, bool) or not isinstance(number, int | float | Decimal) or not 0 <= number <= _MOST_POINTS:
         raise ValueError(f"is {value!r:.60}, which is not a number of points. Write one number, such as 5")
     return float(number)
 

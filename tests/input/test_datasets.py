@@ -16,6 +16,7 @@ from commands import ROOT
 from PIL import Image
 
 from evaluate.errors import InputError
+from evaluate.files.pictures import picture_digest
 from evaluate.questions import hub
 from evaluate.util.dataset_loader import load_questions
 
@@ -141,7 +142,9 @@ def test_the_cache_follows_the_files_and_mends_itself(tmp_path, monkeypatch):
         assert hub.read_split(str(folder), "en_2603", None) == paper
     picture = Path(paper.questions[0].images[0])
     assert picture.parent == tmp_path / "cache/livek12bench/images"
+    assert picture_digest(str(picture)) == hashlib.sha256(PICTURE).hexdigest()
     picture.write_bytes(b"")
+    assert picture_digest(str(picture)) == hashlib.sha256(b"").hexdigest()
     check(folder)
     copy = shutil.copytree(folder, tmp_path / "copy")
     assert hub.read_split(str(copy), "en_2603", "physics", tmp_path / "elsewhere").revision == paper.revision
@@ -202,6 +205,13 @@ class Hub(BaseHTTPRequestHandler):
 
 
 SESSION = """
+import sys
+
+def stay_on_loopback(event, arguments):
+    if event == "socket.getaddrinfo" and arguments[0] != "127.0.0.1":
+        raise SystemExit(f"asked for {arguments[0]}")
+
+sys.addaudithook(stay_on_loopback)
 import datasets
 from evaluate.errors import InputError
 from evaluate.questions.hub import read_split

@@ -99,7 +99,8 @@ def test_a_long_screenshot_is_set_in_columns_and_loses_no_ink(tmp_path):
 
 
 def test_every_page_of_a_tiff_is_sent(tmp_path):
-    sheet = sent(save(tmp_path / "a.tiff", Image.new("RGB", (8, 8), "red"), **FRAMES))[0]
+    first, second = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
+    sheet = sent(save(tmp_path / "a.tiff", first, save_all=True, append_images=[second]))[0]
     assert shows(sheet, (4, 4), RED) and shows(sheet, (4, 24), (0, 0, 255))
 
 
@@ -115,6 +116,7 @@ def test_only_a_picture_is_ever_sent(tmp_path):
                 action(str(name))
 
 
+@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("side", [11_000, 60_000])
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
     save(tmp_path / "a.png", Image.new("L", (1, 1)))
