@@ -23,8 +23,11 @@ if TYPE_CHECKING:
 SCALE = 1.5  # 144 pixels an inch: subscripts stay legible, and a page is 1,191 pixels wide
 BROWSER_VARIABLE = "LIVEK12BENCH_CHROMIUM"
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
-# "12." or "12、" from the paper that the question came from, but not "1.5 mol" or "1、2、3".
-_OWN_NUMBER = re.compile(r"\A\s*\d{1,3}(?:[.．、](?![\d.])|[.．](?=(?:19|20)\d\d\s*年))[ \t]*")
+# "12.", "12、" or "Question 12:" from the paper that the question came from, but not "1.5 mol" or "1、2、3".
+_OWN_NUMBER = re.compile(
+    r"\A\s*(?:\d{1,3}(?:[.．、](?![\d.])|[.．](?=(?:19|20)\d\d\s*年))"
+    r"|第\s*\d{1,3}\s*题[.．:：\s]|(?:Question|Problem|Q)\s*\d{1,3}[.:](?!\d))[ \t]*"
+)
 
 
 @dataclass(frozen=True)

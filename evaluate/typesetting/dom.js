@@ -23,7 +23,13 @@ function fill(element, ...content) {
 
 const byId = (id) => document.getElementById(id);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const nextTask = () => new Promise((resolve) => setTimeout(resolve));
+
+/** Let the browser draw and handle input. Unlike a timer, this is not slowed in a background tab. */
+const nextTask = () => new Promise((resolve) => {
+  const channel = new MessageChannel();
+  channel.port1.onmessage = () => resolve(channel.port1.close());
+  channel.port2.postMessage(null);
+});
 
 function debounced(action, milliseconds) {
   let timer;

@@ -247,8 +247,14 @@ const Typeset = (() => {
     return element;
   }
 
-  /** The start of a text as plain words, for a list. */
-  const gist = (source) => source.slice(0, 200).replace(/\\(math\w+|text|left|right|ce)\b|\\[,;!()[\]]?|[${}~]/g, "");
+  /** The start of a text as plain words, for a list. A formula that is unreadable as source becomes an ellipsis. */
+  function gist(source) {
+    const { marked, lifted } = lift(source.slice(0, 600));
+    return marked.replace(new RegExp(MARKER, "g"), (_, marker) => {
+      const plain = lifted[marker].source.replace(/\\(math\w+|text|left|right|ce)\b|\\[,;!()[\]]|[${}~]/g, "");
+      return plain.includes("\\") ? "…" : plain;
+    }).slice(0, 120);
+  }
 
   return { text: (source) => text(source), answer, question, gist };
 })();

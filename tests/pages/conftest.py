@@ -4,8 +4,7 @@ from playwright.sync_api import expect
 expect.set_options(timeout=60_000)  # a busy machine is not a failure
 
 
-@pytest.fixture
-def page(browser):
+def watched_tab(browser):
     """A tab that fails its test on any console error, dialog, or request that leaves the page's own files."""
     tab = browser.new_page(viewport={"width": 1366, "height": 768})
     tab.set_default_timeout(60_000)
@@ -17,3 +16,7 @@ def page(browser):
     problems = tab.problems
     tab.context.close()
     assert problems == []
+
+
+page = pytest.fixture(watched_tab, name="page")
+module_page = pytest.fixture(watched_tab, name="module_page", scope="module")

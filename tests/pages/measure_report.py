@@ -35,33 +35,34 @@ def varied_text():
     )
 
 
-def timed(name, action):
-    start = time.perf_counter()
-    result = action()
-    print(f"{name}: {time.perf_counter() - start:.2f} s")
-    return result
-
-
-def measure(page, path):
+def measure(browser, path):
     table = build_table("invented_exam", [invented.run(2114, [f"demo-{n}" for n in range(12)], varied_text())])
-    timed("write", lambda: write_page(path, [table]))
-    print(f"size: {path.stat().st_size / 1e6:.0f} MB")
+    start, cpu = time.perf_counter(), time.process_time()
+    write_page(path, [table])
+    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+    print(f"writing {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, {cpu:.1f} s of CPU")
+    visits = [
+        *[("the first view, with its scripts running", "", ".matrix")] * 5,
+        ("a link to the last question", f"#q={table.items[-1].key}", ".reply .drawn"),
+        ("a search of every reply", "#view=scripts&replies=1&search=zzz", "#question > p.card > a"),
+    ]
+    for name, fragment, selector in visits:
+        with browser.new_context(offline=True) as context:
+            page = context.new_page()
+            session = context.new_cdp_session(page)
+            session.send("Performance.enable")
+            page.goto(path.as_uri() + fragment, wait_until="commit")
+            shown = page.wait_for_function(
+                f"document.querySelector('{selector}') && performance.now()", timeout=200_000
+            )
+            metrics = {metric["name"]: metric["value"] for metric in session.send("Performance.getMetrics")["metrics"]}
+            print(f"{name}: {shown.json_value() / 1000:.2f} s, {metrics['ProcessTime']:.2f} s of the tab's CPU")
+    print("load average:", os.getloadavg()[0])
 
-    def visit(fragment, selector):
-        page.goto(path.as_uri() + fragment, wait_until="commit")
-        page.wait_for_selector(selector)
 
-    for _ in range(3):
-        page.goto("about:blank")
-        timed("first view, with its scripts running", lambda: visit("", ".matrix"))
-        print("  first paint:", page.evaluate("performance.getEntriesByType('paint').at(-1)?.startTime"), "ms")
-        page.goto("about:blank")
-        timed("a link to the last question", lambda: visit(f"#q={table.items[-1].key}", ".reply .drawn"))
-    timed("search of every reply", lambda: visit("#view=scripts&replies=1&search=zzz", "text=No question passes"))
-
-
-def photograph(page, path, picture):
-    page.goto(write_page(path, [build_table("invented_exam", [invented.run(400)])]).as_uri())
+def photograph(browser, path, picture):
+    page = browser.new_page(viewport={"width": 1366, "height": 768}, offline=True)
+    page.goto(write_page(path, [build_table("invented_exam", [invented.run(240)])]).as_uri())
     bottom = page.locator(".plots").first.evaluate("plots => plots.getBoundingClientRect().bottom")
     shot = page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": 1366, "height": bottom + 10})
     Image.open(io.BytesIO(shot)).quantize(256, dither=Image.Dither.NONE).save(picture, optimize=True)
@@ -74,6 +75,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         chromium = os.environ.get("LIVEK12BENCH_CHROMIUM") or shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-lcd-text"])
-        page = browser.new_page(viewport={"width": 1366, "height": 768}, offline=True)
         path = Path(folder) / "report.html"
-        photograph(page, path, picture) if picture else measure(page, path)
+        photograph(browser, path, picture) if picture else measure(browser, path)

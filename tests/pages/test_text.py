@@ -25,9 +25,14 @@ DRAW = """async ([how, text, figures]) => {
 }"""
 
 
-@pytest.fixture
-def draw(page, tmp_path):
-    path = tmp_path / "blank.html"
+@pytest.fixture(scope="module")
+def page(module_page):
+    return module_page
+
+
+@pytest.fixture(scope="module")
+def draw(page, tmp_path_factory):
+    path = tmp_path_factory.mktemp("text") / "blank.html"
     path.write_bytes(b"".join(render_document(HERE / "paper.html", [], [])))
     page.goto(path.as_uri())
     return lambda text, how="text", figures=(): page.evaluate(DRAW, [how, text, list(figures)])

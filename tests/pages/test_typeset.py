@@ -74,12 +74,13 @@ def test_pictures_are_sat_and_paid_replies_survive_edits_to_other_questions(cli,
 
 @needs_browser
 def test_keys_solutions_and_old_numbers_leave_no_trace(cli, tmp_path):
-    write(tmp_path, PAPER[:2])
-    bare = [{"题目": question["题目"].removeprefix("7. "), "图像": question.get("图像")} for question in PAPER[:2]]
-    write(tmp_path, bare, "bare.json")
-    for name in ("mock.json", "bare.json"):
-        cli("typeset", "--json", name)
-    assert pictures(tmp_path / "mock") == pictures(tmp_path / "bare") != {}
+    """Two papers that differ only in those, with a question that is left out because its figure is gone."""
+    full = [{**PAPER[0], "subject": "chemistry", "考点": "配平"}] * 13
+    bare = [{"题目": PAPER[0]["题目"].removeprefix("7. "), "图像": ["flask.png"], "subject": "physics"}] * 13
+    write(tmp_path, [*full, *bare, {"id": "blind", "题目": "如图。", "图像": ["gone.png"]}])
+    message = cli("typeset", "--json", "mock.json", status=2).err
+    assert pictures(tmp_path / "mock" / "paper_1") == pictures(tmp_path / "mock" / "paper_2") != {}
+    assert "blind" in message and "gone.png" in message and "blind" not in index(tmp_path / "mock")
 
 
 @needs_browser
@@ -109,14 +110,6 @@ def test_real_scans_are_never_replaced(cli, tmp_path):
     assert "holds scans" in cli("typeset", "--json", "mock.json", status=2).err
     assert [path.name for path in (tmp_path / "data" / "mock").iterdir()] == ["page_1.JPG"]
     assert not (tmp_path / "mock").exists()
-
-
-@needs_browser
-def test_a_question_is_not_printed_without_its_figure(cli, tmp_path):
-    write(tmp_path, [{**PAPER[0], "图像": ["gone.png"]}, PAPER[1]])
-    message = cli("typeset", "--json", "mock.json", status=2).err
-    assert "mock_0000" in message and "gone.png" in message
-    assert list(index(tmp_path / "mock")) == ["mock_0001"]
 
 
 @needs_browser

@@ -32,8 +32,14 @@ const Archive = (() => {
   }
 
   async function unpack(number) {
-    const packed = new Response(bytesOf(await content(`block-${number}`))).body;
-    return new Response(packed.pipeThrough(new DecompressionStream("gzip"))).json();
+    const { readable, writable } = new DecompressionStream("gzip");
+    const [reader, writer, decoder] = [readable.getReader(), writable.getWriter(), new TextDecoder()];
+    const packed = bytesOf(await content(`block-${number}`));
+    Promise.allSettled([writer.write(packed), writer.close()]); // damage is reported by the reader
+    let json = "";
+    for (let piece; !(piece = await reader.read()).done; ) json += decoder.decode(piece.value, { stream: true });
+    await nextTask(); // a long search must not freeze the page
+    return JSON.parse(json);
   }
 
   /** The question's solution, and its attempts by `position`. */

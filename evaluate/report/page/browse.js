@@ -76,13 +76,17 @@ const Browse = (() => {
     const pattern = phrase && new RegExp(phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "i");
     const holds = (...texts) => texts.some((text) => text && pattern.test(text));
     const matches = new Map();
+    let nextProgress = 0;
     for (const [place, item] of table.items.entries()) {
       let attempts = passing(item, state);
       if (pattern && attempts.length && !holds(item.key, item.question.text, item.question.topics, ...item.question.answer)) {
         if (!state.replies) continue;
         const texts = await Archive.texts(item);
         if (myTurn !== turn) return null;
-        byId("count").textContent = `Searching… ${Math.floor((100 * place) / table.items.length)}%`;
+        if (performance.now() > nextProgress) {
+          nextProgress = performance.now() + 500;
+          byId("count").textContent = `Searching… ${Math.floor((100 * place) / table.items.length)}%`;
+        }
         attempts = attempts.filter(({ position }) => {
           const { reply, mark, critique } = texts.attempts[position];
           return holds(reply?.text, reply?.reasoning, mark?.reason, critique?.text, ...(mark?.votes ?? []).map((vote) => vote.text));

@@ -48,7 +48,7 @@ function showGaps(holder, table, chosen) {
   const matrix = el("table.matrix",
     el("tr", el("th"), table.models.map((model, place) => el("th", { title: model }, place + 1))),
     table.models.map((first, place) =>
-      el("tr", el("th.name", el("span.soft", `${place + 1} `), first), table.models.map((second) => cell(first, second)))));
+      el("tr", el("th.name", { title: first }, el("span.soft", `${place + 1} `), first), table.models.map((second) => cell(first, second)))));
   const scrolled = holder.querySelector(".scroll")?.scrollLeft ?? 0;
   fill(holder,
     el("div.pair",
