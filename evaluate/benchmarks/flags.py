@@ -16,4 +16,5 @@ VERIFY_UNDECIDED = Flag(
     ("--verify-undecided",),
     "olympicarena, polymath: ask the verifiers about answers that the rules cannot decide, which are otherwise wrong",
     {"action": "store_true"},
+    affects_marks=True,
 )

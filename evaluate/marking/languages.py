@@ -74,13 +74,24 @@ def is_consistent(text: str, language: str) -> bool:
     return foreign <= _FOREIGN_SHARE * (own + foreign) and not _is_the_neighbour(" ".join(passages), language)
 
 
+def load_detector(language: str) -> Any:
+    """One for the languages that share this one's script. The Latin one takes seconds to load."""
+    script = _SCRIPTS[language]
+    return _detector(tuple(code for code, other in _SCRIPTS.items() if other in script or script in other))
+
+
 @functools.cache
-def detector() -> Any:
+def _detector(languages: tuple[str, ...]) -> Any:
+    if len(languages) == 1:
+        return None
     try:
         from lingua import IsoCode639_1, LanguageDetectorBuilder
     except ImportError:
-        raise InputError("Language consistency needs a detector: pip install lingua-language-detector") from None
-    codes = [getattr(IsoCode639_1, code.upper()) for code in _SCRIPTS]
+        raise InputError(
+            "PolyMath's language consistency needs the `polymath` extra: "
+            "run `bash setup.sh polymath`, or `pip install '.[polymath]'`."
+        ) from None
+    codes = [getattr(IsoCode639_1, code.upper()) for code in languages]
     return LanguageDetectorBuilder.from_iso_codes_639_1(*codes).with_preloaded_language_models().build()
 
 
@@ -109,7 +120,9 @@ def _split_by_script(passage: str, script: str) -> tuple[str, str]:
 
 
 def _reads_as(words: str, language: str) -> bool:
-    likelihoods = detector().compute_language_confidence_values(words)
+    if not (detector := load_detector(language)):
+        return True
+    likelihoods = detector.compute_language_confidence_values(words)
     family = _OWN_WORDS.keys() if language in _OWN_WORDS else {language}
     best = max(entry.value for entry in likelihoods if entry.language.iso_code_639_1.name.lower() in family)
     return bool(round(best, 6) >= round(_UNLIKELY * likelihoods[0].value, 6))

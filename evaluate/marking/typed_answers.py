@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from .choices import read_letters
 from .compare import compare
 from .markup import LONGEST, is_enclosed, plain, split_outside_brackets, squeeze
+from .typed_keys import Key
 from .typed_numbers import compare_number, without_name, without_unit
 from .verdict import Verdict
-
-PART_TYPES = ("SC", "MC", "TF", "NV", "SET", "IN", "TUP", "EX", "EQ", "OT")
-ANSWER_TYPES = (*PART_TYPES, "MPV", "MA")
 
 _TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "correct", "right", "正确", "对", "是", "真", "√", "✓", "checkmark"], True),
@@ -22,19 +19,6 @@ _COMMA = re.compile(r"(?:[,;、]|\\\\) ?(?:(?:and|or)\b)?|(?<![a-z])(?:and|or)(?
 _UNION = re.compile(r"∪|(?<=[)\]}]) ?(?:U|,)|(?<![a-z])or(?![a-z])|或者?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _MOST_MEMBERS = 100
-
-
-@dataclass(frozen=True)
-class Key:
-    kind: str
-    values: tuple[str, ...]
-    units: tuple[str, ...] = ()
-    part_kinds: tuple[str, ...] = ()
-
-    def unit(self, index: int) -> str:
-        units = self.units * (index + 1) if len(self.units) == 1 and self.kind != "MPV" else self.units
-        unit = units[index] if index < len(units) else ""
-        return "" if unit.lower() in ("none", "null") else unit
 
 
 def compare_typed(key: Key, answer: str, subject: str = "math") -> Verdict:

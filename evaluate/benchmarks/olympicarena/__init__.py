@@ -67,6 +67,9 @@ class OlympicArena(Benchmark):
     def has_key(self, question: Question) -> bool:
         return bool(question.extra["split"] != "test")
 
+    def needs_panel(self, question: Question) -> bool:
+        return "OT" in (question.extra["answer_type"], *question.extra["type_sequence"])
+
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
         if is_program(question):
             return _check_program(question, reply, sitting)
@@ -77,8 +80,7 @@ class OlympicArena(Benchmark):
             return Mark(0.0, False, "", "the reply has no box", unboxed=True)
         if sitting.settings.marking.always_verify:
             return marks.referral(question, answer, unboxed, "--always-verify")
-        kinds = (question.extra["answer_type"], *question.extra["type_sequence"])
-        verify = "OT" in kinds or bool(sitting.source.options.get("verify_undecided"))
+        verify = self.needs_panel(question) or bool(sitting.source.options.get("verify_undecided"))
         return Check(
             Task(marks.mark_answer, (question, answer, unboxed, verify), warm_up=warm_up),
             settled(marks.referral(question, answer, unboxed, "the rules did not finish"), verify),

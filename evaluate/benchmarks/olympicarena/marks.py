@@ -6,7 +6,7 @@ from ...engine.sandbox import Limits, choose_isolation, run_program
 from ...marking.boxes import find_boxes
 from ...marking.programs import same_output
 from ...marking.records import Mark, Referral
-from ...marking.typed_answers import Key, compare_typed
+from ...marking.typed_keys import Key
 from ...questions.record import Question
 from ..undecided import settled
 
@@ -36,6 +36,8 @@ def referral(question: Question, answer: str, unboxed: bool, reason: str) -> Ref
 
 
 def mark_answer(question: Question, answer: str, unboxed: bool, verify: bool) -> Mark | Referral:
+    from ...marking.typed_answers import compare_typed
+
     verdict = compare_typed(key_of(question), answer, question.subject.lower())
     if verdict.right is None:
         return settled(referral(question, answer, unboxed, verdict.reason), verify)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.documents import Row, read_rows
-from ...marking.typed_answers import ANSWER_TYPES, PART_TYPES
+from ...marking.typed_keys import ANSWER_TYPES, PART_TYPES
 from ...questions.record import BLANK, CHOICE, OPEN, Paper, Question, Source
 from ...questions.select import normal_subject
 from ...questions.values import read_list, read_string, typed_list
@@ -25,7 +25,7 @@ PROGRAM = "CODE"
 _KINDS = {"SC": CHOICE, "MC": CHOICE, "OT": OPEN, PROGRAM: OPEN}
 _COLUMNS = ("id", "prompt", "answer", "answer_type", "subject", "language", "modality")
 _TABLES = (".parquet", ".json", ".jsonl")
-_NO_KEY = "Add it, or give --split test if the answers are withheld"
+_NO_KEY = "Add it, or, if the answers are withheld, give --dataset with --split test"
 
 
 def split_of(source: Source) -> str:

@@ -10,7 +10,6 @@ from ...files.lock import locked
 from ...llm.records import Reply
 from ...marking.boxes import find_boxes
 from ...marking.programs import fenced, find_program
-from ...marking.typed_answers import leaderboard_form
 from ...questions.record import Paper, Question
 from ...questions.values import read_string
 from ...store.paths import model_folder
@@ -66,6 +65,8 @@ def _answers(path: Path) -> dict[str, Any]:
 
 
 def _entry(question: Question, replies: Sequence[Reply]) -> str | list[str] | None:
+    from ...marking.typed_answers import leaderboard_form
+
     if not replies:
         return None
     if is_program(question):

@@ -10,7 +10,8 @@ from ...marking.records import Mark, Referral
 from ...marking.verdict import Verdict
 from ...questions.record import Paper, Question, Source
 from ...settings import Settings
-from ...store.paths import model_folder
+from ...store.manifest import read_manifest
+from ...store.paths import find_runs, model_folder
 from ...store.script import Script
 from ...terminal import some, warn
 from ..columns import chosen, distinct, listed
@@ -39,14 +40,15 @@ class PolyMath(Benchmark):
         levels = chosen(source, "level", LEVELS, LEVEL_ALIASES)
         cells = [(language, level) for language in chosen(source, "language", LANGUAGES) for level in levels]
         revision = None
-        if source.native and not source.dataset:
-            path = Path(source.native)
+        dataset = source.dataset or (_solved_from(source, settings) if source.native else HUB_ID)
+        if not dataset:
+            path = Path(source.native or "")
             folders = [path / model_folder(model) for model in source.native_models or self.native_models(path)]
             place = f"{', '.join(map(str, folders)) or path / '<model>'} has no <level>/<lang>.jsonl"
             questions = distinct(outputs.problems_in(folders, cells))
         else:
-            folder, revision = dataset_folder(source.dataset or HUB_ID, cells)
-            place = f"{source.dataset or HUB_ID} has no <lang>/<level>.parquet"
+            folder, revision = dataset_folder(dataset, cells)
+            place = f"{dataset} has no <lang>/<level>.parquet"
             questions = distinct(dataset_problems(folder, cells))
         found = set(map(cell_of, questions))
         absent = [
@@ -78,7 +80,7 @@ class PolyMath(Benchmark):
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
         verify = (sitting.settings.marking.always_verify, bool(sitting.source.options.get("verify_undecided")))
         return Check(
-            Task(marks.mark_reply, (question, reply, *verify), warm_up=marks.warm_up),
+            Task(marks.mark_reply, (question, reply, *verify), warm_up=marks.WarmUp(question.extra["language"])),
             marks.conclusion(question, reply, Verdict(None, "the rules did not finish"), any(verify)),
         )
 
@@ -94,3 +96,12 @@ class PolyMath(Benchmark):
 
     def write_native(self, path: Path, model: str, scripts: Sequence[Script], sitting: Sitting) -> Sequence[Path]:
         return outputs.write_outputs(path / model_folder(model), scripts, sitting.paper)
+
+
+def _solved_from(source: Source, settings: Settings) -> str | None:
+    """The dataset of replies that we bought ourselves. The files under --native may hold only a part of them."""
+    for _, files in find_runs(settings.prediction_dir, PolyMath.name):
+        manifest = read_manifest(files.manifest)
+        if manifest and "solve" in manifest.stages and manifest.model in (source.native_models or [manifest.model]):
+            return manifest.source.dataset or HUB_ID
+    return None

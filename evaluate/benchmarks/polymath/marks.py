@@ -1,14 +1,12 @@
 """Marking one PolyMath reply, and measuring its language, in a process that can be killed."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ...llm.records import Reply
 from ...marking import rules
 from ...marking.boxes import find_boxes
-from ...marking.compare import Verdict, compare
-from ...marking.languages import detector, is_consistent
-from ...marking.local_numbers import number_readings, western_digits
 from ...marking.records import Mark, Referral
+from ...marking.verdict import Verdict
 from ...questions.record import Question
 from ..undecided import settled
 
@@ -16,12 +14,20 @@ THINKING, ANSWER = "thinking_lang_cons", "answer_lang_cons"
 TOLERANCE = 1e-4
 
 
-def warm_up() -> None:
-    rules.warm_up()
-    detector()
+@dataclass(frozen=True)
+class WarmUp:
+    language: str
+
+    def __call__(self) -> None:
+        from ...marking.languages import load_detector
+
+        rules.warm_up()
+        load_detector(self.language)
 
 
 def consistency(question: Question, reply: Reply) -> dict[str, bool]:
+    from ...marking.languages import is_consistent
+
     language = question.extra["language"]
     return {THINKING: is_consistent(reply.reasoning, language), ANSWER: is_consistent(reply.text, language)}
 
@@ -46,6 +52,9 @@ def conclusion(question: Question, reply: Reply, verdict: Verdict, verify: bool)
 
 def compare_answer(key: str, answer: str, language: str) -> Verdict:
     """In German, 1.500 is 1500 by local custom and 1.5 by the custom of most models, so either reading counts."""
+    from ...marking.compare import compare
+    from ...marking.local_numbers import number_readings, western_digits
+
     is_list = "," in key and not number_readings(key, language)
     keys = number_readings(key, language)[:1] if "," in key else []
     readings = [] if is_list else number_readings(answer, language)

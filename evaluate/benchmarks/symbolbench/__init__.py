@@ -49,7 +49,9 @@ class SymbolBench(Benchmark):
     )
 
     def run_id(self, source: Source) -> str:
-        return "__".join(filter(None, [self.name, Path(data_path(source) or PREDICTIONS).stem, domain_of(source)]))
+        return "__".join(
+            filter(None, [self.name, Path(data_path(source) or source.native or "").stem, domain_of(source)])
+        )
 
     def load(self, source: Source, settings: Settings) -> Paper:
         if source.options.get("shot", 0) < 0:
@@ -96,6 +98,9 @@ class SymbolBench(Benchmark):
     def describe(self, sitting: Sitting) -> dict[str, str]:
         shots = sitting.source.options.get("shot")
         return {"prompts": f"{self.name} {sitting.settings.prompt_lang}" + (f", {shots}-shot" if shots else "")}
+
+    def needs_panel(self, question: Question) -> bool:
+        return question.subject == "culture"
 
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
         options = sitting.settings.marking
