@@ -1,15 +1,17 @@
 """Runs the real commands, each in a process of its own.
 
-The processes are forked from one that has LiteLLM imported, which saves three seconds a command.
+The processes are forked from one that has LiteLLM imported, which saves seconds a command.
 """
 
-import multiprocessing
+import functools
+import multiprocessing.forkserver
 import os
 import runpy
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[1]
 SCRIPTS = {
@@ -24,7 +26,13 @@ SCRIPTS = {
 
 os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(["litellm", "openpyxl", "numpy"])
+_forks.set_forkserver_preload(["preload"])
+
+
+@functools.cache
+def _start_forks():
+    with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join([str(ROOT), str(ROOT / "tests")])):
+        multiprocessing.forkserver.ensure_running()
 
 
 def clean_environment():
@@ -63,6 +71,7 @@ def _child(command, arguments, folder, environment, logs, before):
 
 class Started:
     def __init__(self, command, arguments, folder, environment, before):
+        _start_forks()
         self.logs = tempfile.TemporaryDirectory()
         arguments = [str(argument) for argument in arguments]
         self.process = _forks.Process(

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import socket
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from ..llm.faults import CallError, Fault
 from ..llm.records import Reply
 from ..plugins import source_of
 from .cluster_worker import ClusterWorker, pack
-from .jobs import Failure, Task
+from .jobs import Call, Failure, Task
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _TASK_TRIES = 3
@@ -39,6 +40,9 @@ class ClusterExecutor:
         self.embedded_slots = self._gpus or max(1, sum(node["Alive"] for node in self._ray.nodes()))
         self._actors: dict[bool, list[_Actor]] = {False: [], True: []}  # by whether they hold an embedded model
 
+    async def warm_up(self, calls: Sequence[Call]) -> None:
+        await self._ask("warm_up", None)
+
     async def complete(self, request: Request) -> Reply:
         result = await self._ask("complete", request, embedded=request.route.embedded)
         if isinstance(result, Exception):
@@ -61,10 +65,10 @@ class ClusterExecutor:
         if self._connected_here:
             self._ray.shutdown()
 
-    async def _ask(self, method: str, job: Request | Task, embedded: bool = False) -> Any:
+    async def _ask(self, method: str, job: Request | Task | None, embedded: bool = False) -> Any:
         actor = self._least_busy(embedded)
         actor.load += 1
-        seconds = job.timeout if isinstance(job, Request) else job.seconds
+        seconds = job.timeout if isinstance(job, Request) else job.seconds if job else 0
         try:
             answer = getattr(actor.handle, method).remote(pack(job))
             return await asyncio.wait_for(asyncio.wrap_future(answer.future()), seconds + _START_SECONDS)

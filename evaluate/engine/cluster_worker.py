@@ -24,6 +24,9 @@ class ClusterWorker:
             run_file(plugin)
         self._executor = LocalExecutor(tuple(plugins))
 
+    async def warm_up(self, _: bytes) -> None:
+        await self._executor.warm_up(())
+
     async def complete(self, request: bytes) -> Any:
         try:
             return await self._executor.complete(pickle.loads(request))

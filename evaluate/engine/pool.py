@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import os
-import pickle
 import signal
 import sys
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from ..errors import InputError
 from ..plugins import source_of
 from . import worker
+from .frames import frame, read_frame
 from .jobs import Failure, Task
 
 _WARM_UP_SECONDS = 300
@@ -66,13 +66,12 @@ class TaskPool:
 
 def _send(process: asyncio.subprocess.Process, value: object) -> None:
     assert process.stdin
-    process.stdin.write(worker.frame(value))
+    process.stdin.write(frame(value))
 
 
 async def _receive(process: asyncio.subprocess.Process) -> Any:
     assert process.stdout
-    size = int.from_bytes(await process.stdout.readexactly(worker.SIZE_BYTES), "big")
-    return pickle.loads(await process.stdout.readexactly(size))
+    return await read_frame(process.stdout)
 
 
 async def _kill(process: asyncio.subprocess.Process) -> None:

@@ -75,10 +75,12 @@ async def _run(
                 await _run_tasks(ledger, executor)
                 if not ledger.calls or ledger.outcome.halted:
                     break
-                check([call for _, call in ledger.calls])
+                calls = [call for _, call in ledger.calls]
+                check(calls)
                 if settings.dry_run:
                     break
                 gc.freeze()  # LiteLLM and the stored replies are here to stay: do not search them for garbage
+                await executor.warm_up(calls)
                 await dispatcher.run()
     finally:
         await executor.close()

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import pickle
 import signal
 import sys
 from collections.abc import Callable
@@ -11,16 +10,11 @@ from typing import Any, BinaryIO
 
 from ..errors import InputError
 from ..plugins import run_file, supply_sources
+from .frames import frame, wait_for_frame
 from .jobs import Failure, Task
 
-SIZE_BYTES = 8
 _MEMORY_BYTES = 4 << 30
 _ORPHAN_GRACE_SECONDS = 10
-
-
-def frame(value: object) -> bytes:
-    content = pickle.dumps(value)
-    return len(content).to_bytes(SIZE_BYTES, "big") + content
 
 
 def serve() -> None:
@@ -28,11 +22,11 @@ def serve() -> None:
     os.dup2(2, 1)  # a stray print must not land among the answers
     _cap_memory()
     with contextlib.suppress(EOFError, BrokenPipeError):
-        supply_sources(plugins := _read(requests))
+        supply_sources(plugins := wait_for_frame(requests))
         for plugin in plugins:
             run_file(plugin)
         while True:
-            task: Task = _read(requests)
+            task: Task = wait_for_frame(requests)
             problem = _guarded(_warm_up, task.warm_up)
             _write(answers, "started")
             _end_after(int(task.seconds) + _ORPHAN_GRACE_SECONDS)
@@ -55,10 +49,6 @@ def _guarded(function: Callable[..., Any], *arguments: Any) -> Any:
         return InputError(str(error))
     except Exception as error:  # noqa: BLE001 - reported as a failure, which is never a score
         return Failure(f"{type(error).__name__}: {str(error)[:200]}")
-
-
-def _read(requests: BinaryIO) -> Any:
-    return pickle.loads(requests.read(int.from_bytes(requests.read(SIZE_BYTES), "big")))
 
 
 def _write(answers: BinaryIO, value: object) -> None:

@@ -44,6 +44,17 @@ async def complete(request: Request) -> Reply:
         raise classify(error) from None
 
 
+async def warm_up() -> None:
+    """LiteLLM imports much of itself during its first call, which must not count against a time-out or a rate."""
+    model = "hosted_vllm/warm-up"
+    _prepare(model, False, ())
+    await litellm().acompletion(model, [{"role": "user", "content": "."}], mock_response=".")
+
+
+def is_warm() -> bool:
+    return bool(_prepare.cache_info().currsize)
+
+
 def takes_param(route: Route, name: str, value: Any) -> bool:
     """Whether LiteLLM knows the model to accept this setting."""
     if route.custom:
@@ -74,6 +85,7 @@ async def _ask(request: Request) -> Any:
     arguments = {
         "max_retries": 0,
         "num_retries": 0,
+        "no-log": not route.plugins,  # only a plugin can have set callbacks to log to
         **route.params,
         **request.params,
         "messages": [dict(message) for message in request.messages],

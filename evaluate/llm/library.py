@@ -22,6 +22,7 @@ def litellm() -> Any:
         import litellm as library
     finally:
         if collecting:
+            gc.freeze()
             gc.enable()
     library.suppress_debug_info = True
     library.disable_token_counter = True  # or it guesses the usage of a stream that reports none

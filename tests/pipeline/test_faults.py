@@ -1,6 +1,5 @@
 """Each fault is staged over real HTTP."""
 
-import itertools
 import json
 import time
 from collections import Counter
@@ -18,7 +17,6 @@ PASSING_FAULTS = [
     Say(raw=b'{"choices": []}'),
     Say(raw=b'{"error": {"message": "upstream", "code": 502}}'),
     Say("half a rep", finish="abort"),
-    Say(delay=4),
 ]
 
 
@@ -26,28 +24,35 @@ PASSING_FAULTS = [
 @pytest.mark.parametrize("stream", [[], ["--stream"]])
 def test_passing_faults_are_retried_exactly_as_often_as_asked(stage, server, tmp_path, model, stream):
     stage.paper([choice(n) for n in range(len(PASSING_FAULTS) + 1)])
-    flags = ["--model", model, "--timeout", 3, "--retries", 1, *stream]
+    flags = ["--model", model, "--retries", 1, *stream]
     tries = Counter()
 
     def fail(times):
         def script(asked):
             tries[number(asked)] += 1
-            is_fault = number(asked) and tries[number(asked)] <= times and (times == 1 or number(asked) < 9)
+            is_fault = number(asked) and tries[number(asked)] <= times
             return PASSING_FAULTS[number(asked) - 1] if is_fault else ideal(asked)
 
         tries.clear()
         server.script = script
 
     fail(times=99)
-    result = stage("solve", *flags, "--limit", 9, status=1)
+    result = stage("solve", *flags, status=1)
     assert tries == {0: 1, **dict.fromkeys(range(1, 9), 2)}
     assert list(by_id(tmp_path, model)) == ["q0"]
     assert "missing 8: q1, q2" in result.out
 
     fail(times=1)
     stage("solve", *flags)
-    assert tries == dict.fromkeys(range(1, 10), 2)
+    assert tries == dict.fromkeys(range(1, 9), 2)
     assert all(entry["prediction"].startswith(f"Reply to {key}.") for key, entry in stored(tmp_path, model).items())
+
+
+def test_a_call_that_hangs_times_out_and_is_no_prediction(stage, server, tmp_path):
+    stage.paper([choice(0)])
+    server.script = lambda asked: Say("too late", delay=30)
+    assert "timed out" in stage("solve", "--timeout", 0.3, "--retries", 1, status=1).err
+    assert not run_file(tmp_path).exists()
 
 
 def test_retry_after_is_honoured(stage, server):
@@ -202,6 +207,6 @@ def test_calls_in_flight_and_their_rate_are_capped(stage, server):
     stage("solve", "--max-workers", 6)
     assert server.peak <= 6
     server.take()
+    started = time.monotonic()
     stage("solve", "--run-id", "slow", "--rpm", 120, "--limit", 6)
-    times = [asked.at for asked in server.asked[2:]]  # the first calls also set up the client
-    assert min(b - a for a, b in itertools.pairwise(times)) > 0.1
+    assert server.asked[-1].at - started >= 2.5
