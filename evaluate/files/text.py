@@ -99,7 +99,10 @@ def _unmarked_utf16(content: bytes) -> str | None:
     """Digits, spaces and line ends leave their zero bytes on one side of each pair."""
     sample = content[:_SAMPLE]
     even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if len(content) % 2 or max(even, odd) < max(1, len(sample) // 100, 2 * min(even, odd)):
+    if len(content) % 2 or max(even, odd) < max(2, len(sample) // 100, 2 * min(even, odd)):
+        return None
+    # Stray zero bytes in UTF-8. UTF-16 passes for UTF-8 only when it is nearly all ASCII, and so nearly half zeros.
+    if even + odd < len(sample) / 4 and "\ufffd" not in sample.decode("utf-8", "replace")[:-1]:
         return None
     return "utf-16-le" if odd > even else "utf-16-be"
 

@@ -14,10 +14,11 @@ from ..terminal import warn
 from .cache import cache_folder, picture_folder, with_stored_pictures
 from .fields import to_questions
 from .figures import Figures
-from .layouts import Records, Request, files_under, hub_records, local_records
+from .layouts import Request, files_under, hub_records, local_records
 from .record import Paper
 from .select import select
 from .snapshots import Snapshot, load_snapshot, save_snapshot, snapshot_path
+from .streams import Records
 
 __all__ = ["Slice", "cache_folder", "read_dataset", "read_split"]
 

@@ -7,25 +7,24 @@ report the load to Hugging Face's download counter, and so touch the network.
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..files.documents import read_rows
+from ..files.text import read_text
 from ..terminal import some
 from .names import COLUMNS
+from .streams import Records, streamed, undecoded
 
 MAX_FOLDER_FILES = 200_000
 
-_BATCH_ROWS = 16
 _TYPED_BY_PEOPLE = (".json", ".jsonl", ".csv", ".tsv", ".xlsx")  # `datasets` would read 007 as 7, and NA as null
 _DATA_SUFFIXES = (".parquet", ".arrow", *_TYPED_BY_PEOPLE)
 _NOT_DATA = ("dataset_dict.json", "dataset_info.json", "dataset_infos.json", "state.json", "typeset.json")
 _SHARD = re.compile(r"-\d{4,5}(-of-\d{4,5}.*)?$")
-
-Records = Iterator[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -65,14 +64,15 @@ def local_records(root: Path, request: Request) -> Records:
     if (saved / "state.json").is_file() or (root / "state.json").is_file():
         return _saved_records(saved if saved.is_dir() else root, request)
     named = _by_split_name(root, files, request)
-    if request.split in named and not _declares_configs(root):
+    has_configs = _declares_configs(root)
+    if request.split in named and not has_configs:
         return _file_records(root, named[request.split], request.split)
     try:
         builder, split = _find_builder(str(root), request, None)
     except (ValueError, FileNotFoundError) as error:
         if request.split in named:
             return _file_records(root, named[request.split], request.split)
-        if _declares_configs(root) and isinstance(error, InputError):
+        if has_configs and isinstance(error, InputError):
             raise
         if not named:
             raise InputError(f"{root} has no data for {_wanted(request)} ({error}). Check --dataset.") from None
@@ -80,7 +80,7 @@ def local_records(root: Path, request: Request) -> Records:
     declared = [Path(file) for file in builder.config.data_files[split]]
     if all(file.suffix.lower() in _TYPED_BY_PEOPLE for file in declared):
         return _file_records(root, declared, split)
-    return _stream(builder, split)
+    return streamed(builder, split)
 
 
 def hub_records(name: str, revision: str, request: Request) -> Records:
@@ -89,10 +89,10 @@ def hub_records(name: str, revision: str, request: Request) -> Records:
     builder, split = _find_builder(name, request, revision)
     if builder.name != "parquet":  # its pictures may be files of their own, which only this downloads
         builder.download_and_prepare()
-        return _undecoded(builder.as_dataset(split))
+        return undecoded(builder.as_dataset(split))
     # Downloaded whole, which can resume, rather than streamed in thousands of requests; and only this split.
     builder.config.data_files[split] = datasets.DownloadManager().download(list(builder.config.data_files[split]))
-    return _stream(builder, split)
+    return streamed(builder, split)
 
 
 def _find_builder(dataset: str, request: Request, revision: str | None) -> tuple[Any, str]:
@@ -122,8 +122,12 @@ def _find_builder(dataset: str, request: Request, revision: str | None) -> tuple
 
 
 def _declares_configs(root: Path) -> bool:
-    cards = (root / "README.md", root / ".huggingface.yaml")
-    return any(card.is_file() and re.search(rb"(?m)^configs:", card.read_bytes()) for card in cards)
+    for card in filter(Path.is_file, (root / "README.md", root / ".huggingface.yaml")):
+        if configs := re.search(r"(?m)^configs:.*(?:\n[ -].*)*", read_text(card)):
+            if "://" in configs[0]:
+                raise InputError(f"{card} names data files by link. Download them, and put their paths there.")
+            return True
+    return False
 
 
 def _by_split_name(root: Path, files: Sequence[Path], request: Request) -> dict[str, list[Path]]:
@@ -153,7 +157,7 @@ def _file_records(root: Path, files: Sequence[Path], split: str) -> Records:
     import datasets
 
     patterns = {"train": [glob.escape(str(file)) for file in files]}
-    return _stream(datasets.load_dataset_builder(str(root), data_files=patterns), "train")
+    return streamed(datasets.load_dataset_builder(str(root), data_files=patterns), "train")
 
 
 def _saved_records(folder: Path, request: Request) -> Records:
@@ -161,7 +165,7 @@ def _saved_records(folder: Path, request: Request) -> Records:
 
     dataset = datasets.load_from_disk(str(folder), keep_in_memory=False)
     _check_lone_split([folder.name, str(dataset.split)], request)
-    return _undecoded(dataset)
+    return undecoded(dataset)
 
 
 def _check_lone_split(names: Sequence[str], request: Request) -> None:
@@ -169,31 +173,6 @@ def _check_lone_split(names: Sequence[str], request: Request) -> None:
     others = [name for name in names if re.fullmatch(r"[a-z]{2}_\d+|test|val|validation", name)]
     if others and request.split not in names:
         raise _unknown_split(request, others)
-
-
-def _stream(builder: Any, split: str) -> Records:
-    from datasets.data_files import DataFilesDict
-
-    # Alone, so that its columns are not taken from the first file of another split.
-    builder.config.data_files = DataFilesDict({split: builder.config.data_files[split]})
-    if builder.name == "parquet":
-        from pyarrow.dataset import ParquetFragmentScanOptions
-
-        # By default a whole row group is read at once, which may be the whole split.
-        builder.config.batch_size = _BATCH_ROWS
-        builder.config.fragment_scan_options = ParquetFragmentScanOptions(use_buffered_stream=True, pre_buffer=False)
-    return _undecoded(builder.as_streaming_dataset(split))
-
-
-def _undecoded(dataset: Any) -> Records:
-    """In Arrow's format, a picture stays the bytes that it was stored as, and a class label its number."""
-    features = dataset.features or {}
-    labels = {name: feature.names for name, feature in features.items() if hasattr(feature, "int2str")}
-    for batch in dataset.with_format("arrow").iter(batch_size=_BATCH_ROWS):
-        for record in batch.to_pylist():
-            for name, names in labels.items():
-                record[name] = names[record[name]] if record[name] in range(len(names)) else None
-            yield record
 
 
 def _wanted(request: Request) -> str:

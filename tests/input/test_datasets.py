@@ -157,7 +157,15 @@ def test_broken_local_datasets_get_a_message(tmp_path):
     (tmp_path / "empty").mkdir()
     (tmp_path / "pointers").mkdir()
     (tmp_path / "pointers/en_2603.parquet").write_text("version 1 of a pointer to a large file")
-    for name, cause in [("absent", "does not exist"), ("empty", "has no data"), ("pointers", "git lfs pull")]:
+    (write(tmp_path / "linked", "a.parquet") / "README.md").write_text(
+        CONFIG.format("default", "en_2603").replace("files/", "http://127.0.0.1/") + "---\n"
+    )
+    for name, cause in [
+        ("absent", "does not exist"),
+        ("linked", "by link"),
+        ("empty", "has no data"),
+        ("pointers", "git lfs pull"),
+    ]:
         with pytest.raises(InputError, match=cause):
             load_questions(split="en_2603", dataset=tmp_path / name)
 

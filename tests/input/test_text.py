@@ -33,6 +33,8 @@ def test_western_text_is_not_taken_for_chinese(text, capsys):
         (TEXT.encode("utf-16")[:-1], "not valid UTF-16"),
         ("下列關於細胞的敘述，何者正確？請選出一個答案。".encode("big5"), "encoding is not"),
         ("Найдите значение выражения, если x равен двум".encode("cp1251"), "encoding is not"),
+        (b"id,note\nq1,see\0\n", "zero bytes"),
+        (b"id,note\nq1,see\0\nq2,and\0\n", "zero bytes"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0", "not a text file"),
     ],
 )
