@@ -1,14 +1,10 @@
 """CPU time of the rules of `analyze` on generated papers of growing length: python benchmarks/parse_speed.py"""
 
 import random
-import sys
 import time
-from pathlib import Path
 
-sys.path[0] = str(Path(__file__).resolve().parents[1])
-
-from analyze.rules.parser import parse
-from analyze.rules.wording import plain
+from livek12bench.analyze.rules.parser import parse
+from livek12bench.analyze.rules.wording import plain
 
 PAGE = 2500  # characters of OCR text, LaTeX included
 REPEATS = 5

@@ -69,18 +69,21 @@ def _kind(block: Block, text: str, keys: Sequence[str]) -> str:
     letters = "".join(sorted(cues.options(text)))
     parts = cues.subparts(text)
     lettered_parts = bool(parts) and not re.search(r"(?m)^\W*\(?[A-D][.、．)]", text)
-    if stated == CHOICE:
-        # The heading of the next section may be lost.
-        return (
-            CHOICE if len(letters) > 1 or not (len(parts) > 1 or BLANK_MARK.search(text)) else OPEN if parts else BLANK
-        )
+    has_blank = bool(BLANK_MARK.search(text))
+    # The heading of the next section may be lost, so the question's own form has the last word.
+    if stated == CHOICE and len(parts) > 1 and (has_blank or len(letters) < 2):
+        return OPEN
+    if stated == CHOICE and len(letters) < 2 and has_blank:
+        return BLANK
+    if stated == BLANK and len(parts) > 1 and not has_blank and re.search(r"\)\s*(?:求|证明)", plain(text)):
+        return OPEN
     if stated:
         return stated
     if len(letters) > 2 and (
         not parts or any(map(cues.letters_of, keys)) or (not lettered_parts and _options_close(text))
     ):
         return CHOICE
-    return BLANK if BLANK_MARK.search(text) and not parts else OPEN
+    return BLANK if has_blank and not parts else OPEN
 
 
 def _options_close(text: str) -> bool:
@@ -118,7 +121,7 @@ def _read_entry(draft: Draft, entry: Block) -> Said:
     said.pieces = entry.pieces
     if entry.pieces[0].pinned:
         draft.flag("numbering", f"a model found its answer, at line {entry.pieces[0].first}")
-    elif entry.place.printed not in (None, entry.place.number) or not entry.place.sure:
+    elif entry.place.printed != entry.place.number:
         draft.flag("numbering", f"the answer at line {entry.pieces[0].first} was matched by its place, not its number")
         draft.doubtful = draft.doubtful or not entry.place.sure
     return said

@@ -66,7 +66,7 @@ def deal_answers(pieces: Sequence[Piece], offsets: dict[str, int], ceiling: int 
     by_piece = [
         next((offsets.get(head.ordinal, 0) for head in chain if head.level == SECTION), 0) for chain in headings
     ]
-    _deal(pieces, number_starts(answer_starts(pieces), ANSWER_COSTS, ceiling=ceiling), headings, by_piece, dealt)
+    _deal(pieces, number_starts(answer_starts(pieces), ANSWER_COSTS, ceiling or 0, ceiling), headings, by_piece, dealt)
     dealt.unplaced += [
         piece for piece in dealt.frame if piece.role in (Role.TEXT, Role.TAG) and not TITLE.search(piece.tight)
     ]

@@ -1,5 +1,6 @@
 """What a person should check. Each finding is a flag, "code: sentence", on its question or on the paper."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -24,11 +25,21 @@ def check_numbering(drafts: Sequence[Draft], blocks: Sequence[Block]) -> None:
             draft.flag("gap", f"the numbering skips {spans(range(before.printed + 1, draft.printed))}")
         if start.pinned:
             draft.flag("numbering", f"a model found its start, at line {start.first}")
+        elif start.echoes and not start.marker:
+            draft.flag("numbering", f"its number was lost at line {start.first}, and is that of its repeat")
         elif not place.sure:
             draft.flag("numbering", "its number is lost and could be a later one, so no key is attached by number")
         elif place.printed != place.number:
             read = "lost" if place.printed is None else f"read as {place.printed}"
             draft.flag("numbering", f"its number was {read} at line {start.first}, and follows from its neighbours")
+
+
+def check_runs_on(drafts: Sequence[Draft]) -> None:
+    """An answer whose number is lost is read as the end of the one before."""
+    for draft, following in itertools.pairwise(drafts):
+        first, last = draft.answer_lines[-1] if draft.answer_lines else (0, 0)
+        if not following.answer_lines and last > first > following.start_line and draft.solution:
+            draft.flag("merged_questions", "the next question has no answer, which may be at the end of this one's")
 
 
 def check_question(draft: Draft, block: Block, headings_among_answers: Sequence[Heading]) -> None:

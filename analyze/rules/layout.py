@@ -1,5 +1,6 @@
 """The paper's large shape: its notices, the text of its headings, and where the separate answers begin."""
 
+import itertools
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
@@ -131,7 +132,7 @@ def _questions_go_on(
         position = bisect_right(places[number], at)
         return places[number][position] if position < len(places[number]) else len(pieces)
 
-    new = following(highest + 1)
+    new = min(following(highest + step) for step in (1, 2, 3))
     if new >= (len(pieces) if keys_inline else following(highest)) or looks_like_answer(pieces, new):
         return False
     return _asks(pieces, new) or len(pieces[new].tight) > 25
@@ -139,8 +140,10 @@ def _questions_go_on(
 
 def _recounts(pieces: Sequence[Piece], places: dict[int, list[int]], at: int, highest: int) -> bool:
     """Whether, with no heading of any kind, the whole numbering runs through once more from here."""
-    again = (places[number] and places[number][-1] >= at for number in range(highest, max(highest - 30, 0), -1))
-    return highest > 3 and all(again) and pieces[at - 1].role is not Role.HEADING and not _asks(pieces, at)
+    markers = (piece.marker for piece in pieces[at : at + 400] if piece.role is Role.NUMBER and piece.marker)
+    numbers = list(itertools.islice((marker.number for marker in markers if not marker.weak), 4))
+    again = numbers == [1, 2, 3, 4] and highest > 3 and bool(places[highest]) and places[highest][-1] > at
+    return again and pieces[at - 1].role is not Role.HEADING and not _asks(pieces, at)
 
 
 def _with_titles(pieces: Sequence[Piece], start: int) -> int:

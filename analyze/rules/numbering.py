@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 _BEAM = 16
 _DOUBT = 3.0
+_FRESH_GAP = 0.85
 _LONGEST_JUMP = 60
 
 
@@ -22,7 +23,7 @@ class Start:
     printed: int | None
     as_printed: float = 0.0
     as_next: float | None = None  # the gain of taking it for the next number, whatever is printed
-    fresh: bool = False  # the numbering may start anywhere here, at no cost
+    fresh: bool = False  # the numbering may start anywhere here, at little cost
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def number_starts(
             if start.printed:
                 jump = start.printed - number
                 if start.fresh:
-                    offers.append((start.printed, start.as_printed))
+                    offers.append((start.printed, start.as_printed - _FRESH_GAP * (number > 0 and jump > 1)))
                 elif jump > 0 and (jump <= _LONGEST_JUMP or (number == 0 and start.printed < 1000)):
                     offers.append((start.printed, start.as_printed - gap(number, start.printed)))
                 elif jump <= 0 and costs.going_back is not None:

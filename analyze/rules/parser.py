@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from . import cues
 from .assembly import Listed, assemble, split_block
 from .blocks import Block, Dealt, deal_answers, deal_questions
-from .checks import check_numbering, check_question
+from .checks import check_numbering, check_question, check_runs_on
 from .cutting import cut
+from .echoes import mark_echoes
 from .headings import SECTION
 from .key_lists import spread_letters
 from .layout import answers_start, join_headings, mark_notices
@@ -32,9 +33,9 @@ def parse(lines: Sequence[str], name: str = "", subject: str = "", pins: Sequenc
     pieces = join_headings(pieces)
     boundary = answers_start(pieces)
     front, back = pieces[:boundary], pieces[boundary:]
-    questions = deal_questions(front, _numbers(deal_answers(back, {})))
-    highest = max((block.place.number for block in questions.blocks), default=0)
-    answers = deal_answers(back, questions.offsets, highest)
+    questions, answers = _deal(front, back)
+    if mark_echoes(front, questions.blocks, answers.blocks) | mark_echoes(back, answers.blocks, questions.blocks):
+        questions, answers = _deal(front, back)
     _follow_captions(questions.blocks)
     _move_shared_solutions(questions, answers)
     _list_bare_letters(questions, answers)
@@ -66,10 +67,18 @@ def parse(lines: Sequence[str], name: str = "", subject: str = "", pins: Sequenc
 
     if parsed.questions:
         check_numbering(parsed.questions, blocks)
+        check_runs_on(parsed.questions)
         group_optional(parsed.questions, blocks)
         check_points(parsed, blocks)
         _report_leftovers(parsed, [*questions.unplaced, *answers.unplaced], entries, listed)
     return parsed
+
+
+def _deal(front: Sequence[Piece], back: Sequence[Piece]) -> tuple[Dealt, Dealt]:
+    """Each side tells the other how far the numbering goes."""
+    questions = deal_questions(front, _numbers(deal_answers(back, {})))
+    highest = max((block.place.number for block in questions.blocks), default=0)
+    return questions, deal_answers(back, questions.offsets, highest)
 
 
 def _numbers(answers: Dealt) -> set[int]:

@@ -42,6 +42,7 @@ class Piece:
     tagged: str = ""  # the text after the tag
     keys: Mapping[int, str] = field(default_factory=dict)
     pinned: "Pin | None" = None
+    echoes: int | None = None  # the number of the question whose opening words it has
 
     @cached_property
     def plain(self) -> str:

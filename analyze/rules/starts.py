@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from . import cues
 from .numbering import Costs, Start
 from .records import BLANK, CHOICE, Piece, Role
-from .wording import IMAGE
+from .wording import IMAGE, tight
 
 QUESTION_COSTS = Costs(missing=2, most_for_gap=6.5)
 ANSWER_COSTS = Costs(missing=1, most_for_gap=3, going_back=5)
@@ -20,8 +20,10 @@ _PLAIN_AMONG_SHORT_QUESTIONS = (4.0, 1.5)
 _WEAK = (1.5, None)
 _NESTED = (0.5, None)
 _TO_FILL_A_GAP = (-0.3, None)
-_UNNUMBERED, _UNNUMBERED_GUESS = -0.4, -1.4
+_UNNUMBERED_CHOICE, _UNNUMBERED, _UNNUMBERED_GUESS = 1.5, -0.4, -1.4
+_UNNUMBERED_KEY = -0.8
 
+_TAG_NAME = re.compile(r"【[^】]{2}|解:|答案|解析|Answer|Solution")
 CAPTION = re.compile(r"\(?(?:第?\d+题图|图\(?\w{1,2}\)?|[甲乙丙丁a-d]|Fig(?:ure|\.)?[\d.]+)\)?")
 MENTIONS_FIGURE = re.compile(
     r"如[下右左]?图|[下右左上]图|图[中示甲乙]|图\(?[1-9a-d]\)?(?:所示|[中为是])|见图"
@@ -42,13 +44,22 @@ def question_starts(pieces: Sequence[Piece], kinds: Sequence[str]) -> list[Start
     """`kinds` has, for each piece, the kind of question that its section holds."""
     nested = _nested(pieces)
     owners, orphans = _option_owners(pieces, kinds)
-    unnumbered = {**_unnumbered(pieces, kinds), **dict.fromkeys(orphans, _UNNUMBERED)}
+    unnumbered = _unnumbered(pieces, kinds)
+    for at in orphans:
+        has_stem = (
+            kinds[at] == CHOICE
+            and not cues.option_letter(pieces[at].plain)
+            and cues.ends_like_question(pieces[at].text)
+        )
+        unnumbered[at] = _UNNUMBERED_CHOICE if has_stem else _UNNUMBERED
     starts = []
     in_solution, after_heading = False, True
     for at, piece in enumerate(pieces):
         marker = piece.marker if piece.role is Role.NUMBER else None
         if piece.pinned and not piece.pinned.is_answer:
             starts.append(Start(at, piece.pinned.number, _PINNED))
+        elif piece.echoes:
+            starts.append(Start(at, piece.echoes, _CERTAIN[0]))
         elif marker:
             gains: tuple[float, float | None]
             if at in owners or cues.head_points(marker.rest)[0]:
@@ -81,33 +92,42 @@ def answer_starts(pieces: Sequence[Piece]) -> list[Start]:
     tags_seen: set[str] = set()
     for at, piece in enumerate(pieces):
         marker = piece.marker if piece.role is Role.NUMBER else None
+        tag = _TAG_NAME.match(tight(piece.body[:20])) if piece.tag else None
         if piece.pinned and piece.pinned.is_answer:
             starts.append(Start(at, piece.pinned.number, _PINNED, fresh=True))
+        elif piece.echoes:
+            starts.append(Start(at, piece.echoes, _CERTAIN[0], fresh=fresh))
+            tags_seen = set()
         elif marker:
-            gains: tuple[float, float | None]
-            if looks_like_answer(pieces, at) or cues.head_points(marker.rest)[0]:
-                gains = (8.0, None if marker.inline or marker.weak else 6.0)
-            elif marker.inline:
-                gains = (1.0, None) if among_keys and pieces[at - 1].text[-1] in " \t\u3000;；$" else _TO_FILL_A_GAP
-            elif marker.weak:
-                gains = (0.9, None)
-            else:
-                gains = _NESTED if at in nested and not fresh else _PLAIN
+            gains = _answer_gains(pieces, at, among_keys, at in nested and not fresh)
             starts.append(Start(at, marker.number, *gains, fresh=fresh))
             if not marker.inline or gains[0] > 0:
                 among_keys = not piece.tag and len(piece.tight) < 60
             if gains[0] > 1:
                 tags_seen = set()
-        elif piece.role is Role.TAG and (name := piece.tight[:4]) in tags_seen and name.startswith("【"):
+        elif (piece.role is Role.TEXT and at + 1 < len(pieces) and pieces[at + 1].tag and cues.letters_of(piece.text)) or (tag and tag[0] in tags_seen) or (cues.head_points(piece.text)[0] and "本" in piece.text[:6]):
             starts.append(Start(at, None, as_next=_UNNUMBERED))
             tags_seen = set()
-        elif cues.head_points(piece.text)[0] and "本" in piece.text[:6]:
-            starts.append(Start(at, None, as_next=_UNNUMBERED))
-        if piece.role is Role.TAG:
-            tags_seen.add(piece.tight[:4])
+        elif piece.role in (Role.TEXT, Role.TAG) and at and piece.first > pieces[at - 1].last:
+            next_key = among_keys and not piece.tag and len(piece.tight) < 60 and tight(pieces[at - 1].body)
+            if next_key or (piece.tag and pieces[at - 1].role is Role.HEADING):
+                starts.append(Start(at, None, as_next=_UNNUMBERED_KEY))
+        tags_seen |= {tag[0]} if tag else set()
         among_keys = among_keys and piece.role is Role.NUMBER
-        fresh = piece.role in (Role.HEADING, Role.ANSWERS, Role.KEYS, Role.NOTICE) or (fresh and not marker)
+        fresh = piece.role in (Role.HEADING, Role.ANSWERS, Role.KEYS, Role.NOTICE) or (
+            fresh and not marker and not (starts and starts[-1].index == at)
+        )
     return starts
+
+
+def _answer_gains(pieces: Sequence[Piece], at: int, among_keys: bool, nested: bool) -> tuple[float, float | None]:
+    marker = pieces[at].marker
+    assert marker
+    if looks_like_answer(pieces, at) or cues.head_points(marker.rest)[0]:
+        return 8.0, None if marker.inline or marker.weak else 6.0
+    if marker.inline:
+        return (1.0, None) if among_keys and pieces[at - 1].text[-1] in " \t\u3000;；$" else _TO_FILL_A_GAP
+    return (0.9, None) if marker.weak else _NESTED if nested else _PLAIN
 
 
 def _nested(pieces: Sequence[Piece]) -> set[int]:

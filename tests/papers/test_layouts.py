@@ -228,7 +228,9 @@ def test_damage_as_ocr_does_it_moves_no_key(seed):
     )
     text = HEAD
     for number, key in enumerate(letters, 1):
-        label = {"drop": "", "renumber": f"{dice.randint(1, number - 1)}. "}.get(damaged.get(number), f"{number}. ")
+        label = {"drop": "", "renumber": f"{dice.randint(1, max(number - 1, 1))}. "}.get(
+            damaged.get(number), f"{number}. "
+        )
         if dice.random() < 0.3:
             label = label.translate({code: code + 0xFEE0 for code in range(0x21, 0x7F)})
         text = text.rstrip() + {"merge": " ", "page": "\n数学试卷 第 2 页（共 4 页）\n"}.get(damaged.get(number), "\n")

@@ -84,7 +84,8 @@ def test_the_model_settles_what_is_open_and_a_rerun_buys_nothing(cli, server, an
         ("Bananas.", 1),
         ('{"questions": [{"number": 4, "line": 3, "starts_with": "A. 1"}, 7], "考点": 3, "final_answers": "A"}', 0),
         (
-            '{"questions": [{"number": 4, "line": 4, "starts_with": "B. 2"}], "final_answers": [{"line": 1, "text": "6"}]}',
+            '{"questions": [{"number": 4, "line": 4, "starts_with": "B. 2"}], '
+            '"final_answers": [{"line": 1, "text": "6"}]}',
             0,
         ),
         ('{"answers": {}, "考点": [[]], "final_answers": [{"line": 1, "text": "A"}, {"line": 99}]}', 0),
