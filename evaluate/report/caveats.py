@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -22,6 +23,10 @@ def row_notes(row: Row) -> Iterator[str]:
         yield f"{len(row.missing)} missing: {some(row.missing)}"
     if critiqued and critiqued != counted:
         yield f"total_score and the other figures of reasoning are over {critiqued:g} of {counted:g} questions"
+    if row.method.mixed:
+        yield f"its replies were not all asked with the same {' and '.join(row.method.mixed)}; only the last is shown"
+    if len(row.method.protocol) > 1:
+        yield "its replies were not all marked under the same protocol"
     if row.method.embedded:
         yield f"{NOT_FOR_PUBLICATION}: an embedded model solved or judged ({some(row.method.embedded)})"
 
@@ -68,9 +73,8 @@ def _uncounted_lengths(model: str, scores: Scores) -> Iterator[str]:
 def _misfits(model: str, scores: Scores, items: Sequence[Item]) -> Iterator[str]:
     """The original release's marks do not say what they were out of, and it gives Chinese-key papers 0 points."""
     surplus = scores.outcome - scores.possible
-    if keys := [
-        items[index].key for index in np.flatnonzero((surplus > 0.01) | (scores.correct == 1) & (surplus < -0.01))
-    ]:
+    unfit = (surplus > 0.01) | ((scores.correct == 1) & (surplus < -0.01))
+    if keys := [item.key for item in compress(items, unfit)]:
         yield f"{model}: the marks of {some(keys)} do not fit those questions' points. Run evaluate again."
 
 

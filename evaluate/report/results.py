@@ -42,7 +42,7 @@ class Override:
     replaced: Mark | None  # what the rules or the judges gave
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Attempt:
     """One sample of one model on one item. `script.mark` is the mark that counts, after any override."""
 
@@ -64,6 +64,7 @@ class Method:
     critics: tuple[str, ...] = ()
     settings: Mapping[str, str] = field(default_factory=dict)  # name -> value, ready to show
     embedded: tuple[str, ...] = ()  # embedded models that solved or judged: these marks are not for publication
+    mixed: tuple[str, ...] = ()  # "settings", "prompt": what was not the same for all of a run's replies
 
 
 @dataclass(frozen=True)

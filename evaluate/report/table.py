@@ -141,6 +141,7 @@ def _method(model: str, runs: Sequence[Run], scores: Scores) -> Method:
         verifiers=tuple(sorted(verifiers)),
         critics=tuple(sorted(filter(None, critics))),
         settings={name: "; ".join(_distinct([method.settings.get(name, "")] for method in stated)) for name in names},
+        mixed=_distinct(method.mixed for method in stated),
         embedded=_distinct(method.embedded for method in stated),
     )
 

@@ -1,16 +1,18 @@
 """Between the store and a table: each model's scripts, how they were made, and the filter's choices."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from ..errors import InputError
 from ..questions.record import Question
 from ..report.pool import Run as MarkedRun
 from ..report.results import Method, RunInfo, Table
 from ..store import fingerprints
 from ..store.manifest import Manifest
 from ..store.run import Run
+from ..store.sample import Sample
 from ..store.script import Script
 from .runs import has_run, open_run
 from .selection import Selection
@@ -26,7 +28,7 @@ def read_run(selection: Selection, models: Sequence[str], questions: Sequence[Qu
         if has_run(selection, model):
             with open_run(selection, model) as stored:
                 scripts[model] = stored.scripts(questions)
-                methods[model] = _method(stored, scripts[model])
+                methods[model] = _method(selection, stored, scripts[model])
                 manifests.append(stored.manifest)
     return MarkedRun(
         _info(selection, manifests),
@@ -94,21 +96,16 @@ def _info(selection: Selection, manifests: Sequence[Manifest]) -> RunInfo:
     )
 
 
-def _method(stored: Run, scripts: Sequence[Script]) -> Method:
+def _method(selection: Selection, stored: Run, scripts: Sequence[Script]) -> Method:
     stages = stored.manifest.stages
     solving, marking, critiquing = (stages.get(name, {}) for name in ("solve", "evaluate", "evaluate-process"))
-    samples = [(script, stored.sample(script.question, script.sample)) for script in scripts if script.reply]
+    samples = [(script, _sample(stored, script)) for script in scripts if script.reply]
     origins = dict.fromkeys(sample.fingerprint.get("origin", "") for _, sample in samples)
     prompts = [_ORIGINS.get(origin) or solving.get("prompts", "not recorded") for origin in origins]
     for role, stage in (("verifiers", marking), ("critics", critiquing)):
         if "prompts" in stage and stage["prompts"] not in prompts:
             prompts.append(f"{role}: {stage['prompts']}")
-    last_protocol = _protocol(marking)
-    protocols = dict.fromkeys(
-        sample.metrics.get("protocol") or (last_protocol if "mark_fingerprint" in sample.metrics else _ORIGINAL)
-        for script, sample in samples
-        if script.mark
-    )
+    protocols = dict.fromkeys(sample.metrics.get("protocol", _ORIGINAL) for script, sample in samples if script.mark)
     settings = {
         "model": solving.get("model"),
         **solving.get("settings", {}),
@@ -125,18 +122,27 @@ def _method(stored: Run, scripts: Sequence[Script]) -> Method:
         protocol=tuple(protocols),
         settings={name: str(value) for name, value in settings.items() if value is not None},
         embedded=(*solving.get("embedded", ()), *embedded_judges),
+        mixed=tuple(_mixed(selection, samples)),
     )
 
 
-def _protocol(marking: Mapping[str, Any]) -> str:
-    if not marking:
-        return "not recorded"
-    credit = marking.get("partial_credit", "none")
-    choices = {
-        "always verify" if marking.get("always_verify") else "rules first": True,
-        "strict box": marking.get("strict_box"),
-        f"partial credit {credit}": credit != "none",
-        "judges see figures": marking.get("with_figures"),
+def _sample(stored: Run, script: Script) -> Sample:
+    return (
+        stored.sample(script.question, script.sample) if script.sample else Sample(stored.entries[script.question.id])
+    )
+
+
+def _mixed(selection: Selection, samples: Sequence[tuple[Script, Sample]]) -> Iterator[str]:
+    """The manifest knows only the last command, but a run can be solved piecemeal with different flags."""
+    benchmark = selection.benchmark
+    usual: dict[str, Callable[[Question], str]] = {  # questions that differ in this are meant to be asked differently
+        "settings": lambda question: repr(benchmark.sampling(question)),
+        "prompt": lambda question: benchmark.wording(question, selection.sitting),
     }
-    words = [name for name, chosen in choices.items() if chosen]
-    return " + ".join(words) + (" (as published)" if words == ["always verify", "strict box"] else "")
+    for part, kind_of in usual.items():
+        used = [(script.question, digest) for script, sample in samples if (digest := sample.fingerprint.get(part))]
+        if len({digest for _, digest in used}) > 1:
+            with contextlib.suppress(InputError):  # an exam's wording needs its pages, which may be gone
+                pairs = {(kind_of(question), digest) for question, digest in used}
+                if len(pairs) > len({kind for kind, _ in pairs}):
+                    yield part

@@ -86,6 +86,9 @@ def _options(
     benchmarks = list(dict.fromkeys(selection.benchmark.name for selection in chosen))
     if len(benchmarks) > 1:
         raise InputError(f"--papers mixes the benchmarks {some(benchmarks)}. Make a table of each on its own.")
+    corrections = read_corrections(flags.overrides) if flags.overrides else ()
+    if flags.overrides and not corrections:
+        warn(f"{flags.overrides} has no row with points, so nothing is overridden.")
     filtering = flags.enable_filtering or flags.refresh_excluded
     stated = {
         "subject": ", ".join(flags.subject or ()),
@@ -102,7 +105,7 @@ def _options(
         scoring=PaperScoring.configured(settings.paper_scoring) if flags.scoring == "paper" else ReferenceScoring(),
         leave_out_refused=flags.refused == "exclude",
         filter=Filter(flags.exclusion_probability, flags.refresh_excluded) if filtering else None,
-        corrections=read_corrections(flags.overrides) if flags.overrides else (),
+        corrections=corrections,
         other_models=stored,
         summarise=chosen[0].benchmark.summarise,
         provenance=Provenance(

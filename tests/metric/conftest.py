@@ -2,13 +2,16 @@ import json
 
 import openpyxl
 import pytest
+from commands import Result
+
+from evaluate.cli import run_command
 
 
 class Exam:
     """Papers and marked predictions in the original release's format, and the outputs that `metric` makes of them."""
 
-    def __init__(self, cli):
-        self.cli, self.folder = cli, cli.folder
+    def __init__(self, cli, capsys):
+        self.cli, self.folder, self._output = cli, cli.folder, capsys
         self.workbook = self.folder / "metrics/metrics.xlsx"
 
     def paper(self, name, points, **fields):
@@ -38,8 +41,22 @@ class Exam:
             entries[str(index)] = {"prediction": rf"\boxed{{{answer}}}", "metadata": metadata, "metrics": metrics}
         self._write(f"predictions/{model}/{name}.json", entries)
 
-    def metric(self, *flags, **options):
-        return self.cli("metric", "--no-html", *flags, **options)
+    def metric(self, *flags, status=0):
+        return self.here("metric", "--no-html", *flags, status=status)
+
+    def here(self, command, *flags, status=0):
+        """Run a command that calls no model in this process, which is several times cheaper than `cli`."""
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(self.folder)
+            patch.delenv("LIVEK12BENCH_CONFIG", raising=False)
+            patch.setenv("XDG_CACHE_HOME", self.cli.environment["XDG_CACHE_HOME"])
+            try:
+                ended = run_command(command, [str(flag) for flag in flags])
+            except SystemExit as stop:
+                ended = stop.code
+        result = Result(ended, *self._output.readouterr())
+        assert result.status == status, result.text
+        return result
 
     def open(self):
         return openpyxl.load_workbook(self.workbook)
@@ -63,8 +80,8 @@ class Exam:
 
 
 @pytest.fixture
-def exam(cli):
-    return Exam(cli)
+def exam(cli, capsys):
+    return Exam(cli, capsys)
 
 
 @pytest.fixture

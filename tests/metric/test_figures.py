@@ -16,7 +16,7 @@ def test_every_number_of_the_original_release(exam, shared):
     golden = shared / "golden"
     shutil.copytree(golden / "predictions", exam.folder / "predictions")
     expected = json.loads((golden / "expected_sheets.json").read_text())
-    exam.metric("--paper", "mock", "--questions-dir", golden)
+    exam.cli("metric", "--no-html", "--paper", "mock", "--questions-dir", golden)
     for subset in set(expected) - {"mock"}:
         exam.metric("--subset", "--subset-field", subset, "--papers", "mock", "--questions-dir", golden)
     for title, models in expected.items():
@@ -98,9 +98,9 @@ def test_a_split_and_its_subjects(exam, server):
     exam.cli("solve", *flags, "--model", "org/ann", "--base-url", server.url)
     exam.cli("evaluate", *flags)
     (exam.folder / "fix.csv").write_text("model,id,points\norg/ann,en_2603_physics_1,5")
-    exam.metric(*flags, "--subject", "math", "--overrides", "fix.csv")
+    exam.cli("metric", "--no-html", *flags, "--subject", "math", "--overrides", "fix.csv")
     assert some(exam.sheet("en_2603__math")["org/ann"], "accuracy", "sample_count") == [100, 1]
-    exam.metric("--papers", "en_2603", "en_2603__math", "--dataset", "set")
+    exam.cli("metric", "--no-html", "--papers", "en_2603", "en_2603__math", "--dataset", "set")
     assert some(exam.sheet("en_2603+en_2603__math")["org/ann"], "accuracy", "sample_count") == [50, 2]
 
 

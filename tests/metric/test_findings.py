@@ -39,12 +39,15 @@ def test_the_panels_agreement_and_different_panels(exam):
 def test_different_prompts_are_named(exam, server):
     exam.paper("quiz", [5] * 2)
     flags = "--json", "data/quiz.json", "--base-url", server.url
-    exam.cli("solve", *flags, "--model", "ann")
-    exam.cli("solve", *flags, "--model", "bob", "--prompt-lang", "zh")
+    exam.cli("solve", *flags, "--model", "ann", "bob", "--ids", "q0", "--prompt-lang", "zh", "--temperature", "1")
+    exam.cli("solve", *flags, "--model", "bob", "--ids", "q1", "--prompt-lang", "zh", "--temperature", "1")
+    exam.cli("solve", *flags, "--model", "ann", "--ids", "q1")
     exam.cli("evaluate", *flags, "--strict-box")
     assert "different prompts" in exam.metric("--paper", "quiz").err
     rows = exam.sheet("quiz")
     assert "zh" in rows["bob"]["prompts"]
+    assert "not all asked with the same settings and prompt" in rows["ann"]["note"]
+    assert rows["bob"]["note"] is None
     assert "strict" in rows["bob"]["protocol"]
 
 

@@ -23,6 +23,7 @@ def test_an_override_changes_the_table_and_not_the_stored_mark(quiz):
     assert quiz.stored("bob", "quiz") == stored
 
     assert "--overrides" in quiz.metric("--paper", "quiz").err
+    assert "nothing is overridden" in correct(quiz, HEADER).err
     assert quiz.sheet("quiz")["bob"]["outcome_score"] == 25
 
 

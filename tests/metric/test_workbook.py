@@ -78,7 +78,7 @@ def test_a_workbook_that_the_original_wrote(quiz):
     assert "gone" in quiz.metric("--paper", "quiz", "--models", "bob").err
     assert {model: row["accuracy"] for model, row in quiz.sheet("quiz").items()} == {"ann": 75, "bob": 25, "gone": 40}
     assert [path.read_bytes() for path in quiz.workbook.parent.glob("*.bak")] == [before]
-    quiz.cli("average-metrics")
+    quiz.here("average-metrics")
     row = quiz.sheet("汇总")["ann"]
     assert (row["accuracy"], row["sheets_used"]) == (38, "quiz, older")
 
@@ -96,7 +96,7 @@ def test_a_workbook_that_must_not_be_touched(quiz, fault):
         quiz.workbook.with_name("~$metrics.xlsx").touch()
     before = quiz.workbook.read_bytes()
     assert fault in quiz.metric("--paper", "quiz", status=2).err
-    assert fault in quiz.cli("average-metrics", status=2).err
+    assert fault in quiz.here("average-metrics", status=2).err
     assert quiz.workbook.read_bytes() == before
 
 
@@ -104,7 +104,7 @@ def test_a_full_disk_leaves_the_old_workbook(quiz):
     quiz.metric("--paper", "quiz")
     before = quiz.workbook.read_bytes()
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({len(before) - 500},) * 2)"
-    quiz.metric("--paper", "quiz", before=limit, status=1)
+    quiz.cli("metric", "--no-html", "--paper", "quiz", before=limit, status=1)
     assert quiz.workbook.read_bytes() == before
 
 
@@ -139,11 +139,11 @@ def test_the_summary_averages_only_runs_of_one_mode(quiz):
     quiz.metric("--paper", "test")
     assert next(iter(quiz.sheet("汇总").items()))[1]["total_score"] == 62.5
 
-    quiz.cli("average-metrics", "--summary-sheet", "mean", "--sheets", "quiz")
+    quiz.here("average-metrics", "--summary-sheet", "mean", "--sheets", "quiz")
     assert quiz.sheet("mean")["bob"]["total_score"] == 25
-    assert "mixes modes" in quiz.cli("average-metrics", "--sheets", "test", "test__photo", status=2).err
-    assert "holds results" in quiz.cli("average-metrics", "--summary-sheet", "quiz", status=2).err
-    assert "nothing" in quiz.cli("average-metrics", "--sheets", "nothing", status=2).err
+    assert "mixes modes" in quiz.here("average-metrics", "--sheets", "test", "test__photo", status=2).err
+    assert "holds results" in quiz.here("average-metrics", "--summary-sheet", "quiz", status=2).err
+    assert "nothing" in quiz.here("average-metrics", "--sheets", "nothing", status=2).err
 
 
 def test_another_tables_questions_survive_us_and_other_programs(quiz):
