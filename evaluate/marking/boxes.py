@@ -9,6 +9,7 @@ _TOKEN = re.compile(
     rf"|{_BOX} {{0,20}}(?P<bare>-?\d+(?:\.\d+)?|[A-Z]+\b|[a-z]\b)"
     r"|(?P<close>\}|<\|end_of_box\|>)|(?P<open>\{)|\\[\\{}]"
 )
+_NEXT_BOX = re.compile(r"\\(?:boxed|fbox|framebox)|<\|begin_of_box")
 _UNCLOSED_CONTENT = re.compile(r"(?:(?!\\[\])])[^\n$]){0,200}")
 
 
@@ -29,8 +30,9 @@ def locate_boxes(text: str) -> list[Box]:
     """The boxes and where they are. If the last one is never closed, it runs to the end of its formula or line."""
     open_boxes: list[tuple[int, int, int]] = []  # depth, start, start of the content
     spans: list[tuple[int, int, int, int]] = []  # start, start and end of the content, end
-    depth = 0
-    for token in _TOKEN.finditer(text):
+    depth = position = 0
+    while token := _next_token(text, position, bool(open_boxes)):
+        position = token.end()
         if token.lastgroup == "box":
             open_boxes.append((depth, token.start(), token.end()))
             depth += 1
@@ -51,3 +53,11 @@ def locate_boxes(text: str) -> list[Box]:
         if rest := _UNCLOSED_CONTENT.match(text, inside):
             boxes.append(Box(rest[0].strip(), start, rest.end(), closed=False))
     return boxes
+
+
+def _next_token(text: str, position: int, is_in_a_box: bool) -> re.Match[str] | None:
+    """Braces outside boxes do not matter, and skipping them is most of the speed."""
+    if is_in_a_box:
+        return _TOKEN.search(text, position)
+    ahead = _NEXT_BOX.search(text, position)
+    return ahead and _TOKEN.search(text, ahead.start() - text.endswith("\\", position, ahead.start()))

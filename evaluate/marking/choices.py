@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from .markup import plain
 
 _PREFIX = re.compile(
-    r"(?:(?:the )?(?:final |correct )?(?:answers?|options?|choices?)(?: is| are)?|【答案】|(?:正确)?答案[是为]?|故?选项?|[ :*\"“])*",
+    r"(?:(?:the )?(?:final |correct )?(?:answers?|options?|choices?)(?: is| are)?"
+    r"|【答案】|(?:正确)?答案[是为]?|故?选项?|both |[ :*\"“])*",
     re.IGNORECASE,
 )
 _GROUP = r"[(\[【]? ?[A-H]+(?![A-Za-z]) ?[)\]】]?"
@@ -14,8 +15,9 @@ _JOIN = r"(?:[ ,;、&+*]|\\\\|and\b|[Oo]ptions?|选?项|[和与及])"
 _LETTERS = re.compile(rf"{_GROUP}(?:{_JOIN}{{0,6}}{_GROUP}){{0,7}}")
 _OR = r"(?:\b(?i:or|maybe|perhaps|possibly)\b|或者?是?|也可能是|还是|/)"
 _HEDGE = re.compile(rf"[ ,(*]*(?:{_OR} ?)+(?:[Oo]ption |选项?)?[(*]*[A-H]+(?![A-Za-z])")
-_LATER_HEDGE = re.compile(rf"(?<![A-H] )(?<![A-H])(?:\bor\b|或者?) ?\(?[A-H](?:[.:)]|$)")
-_LATER_OPTION = re.compile(r"(?:[ ,;、]|\band |和)\(?([A-H])[.:)] ?(?=\S)")
+_LATER_HEDGE = re.compile(r"(?<![A-H] )(?<![A-H])(?:\bor\b|或者?) ?\(?[A-H](?:[.:)]|$)")
+_LATER_OPTION = re.compile(r"(?:[ ,;、]|\band |和)\(?([A-H])([.:)]) ?(?=\S)")
+_ONLY_SIGNS_AND_LETTERS = re.compile(r"(?![.:])(?:(?:\\[a-z]+\b|[^\w(\\])+[A-Ha-h]\b)+")
 _NAMED_LAST = re.compile(r"(?:(?!\bnot\b|\bor\b|[不或])[^A-H])*?(?: \(([A-H])\)|(?:[Oo]ption |选项? ?)\(?([A-H])\)?)")
 _CONTINUES_A_FORMULA = re.compile(r" ?(?:[_^=<>≤≥∪∩∈'+/×·]|-\w)")
 _AFTER_AN_ARTICLE = re.compile(r" (?!(?:because|since|as|is|which|only|and|with|for|based|given)\b)[a-z]{2}")
@@ -35,6 +37,8 @@ def read_letters(text: str) -> frozenset[str] | None:
     small = re.sub(r"[ ,、()]|\band\b", "", text)
     if re.fullmatch("a?b?c?d?e?f?", small):
         return frozenset(small.upper()) or None
+    if re.fullmatch(r"[A-H](?:\.[A-H])+", text):
+        text = text.replace(".", "")
     letters = leading_letters(text)
     head = _LETTERS.match(text)
     if head is None:
@@ -43,10 +47,11 @@ def read_letters(text: str) -> frozenset[str] | None:
     if letters is None:
         return None
     option_text = text[head.end() :]
-    if _LATER_HEDGE.search(option_text):
+    if _LATER_HEDGE.search(option_text) or _ONLY_SIGNS_AND_LETTERS.fullmatch(option_text):  # "A - D", "A|B"
         return None
     if len(letters) == 1:  # "A. 2 m, C. 4 m"
-        letters |= {later for later in _LATER_OPTION.findall(option_text) if later > min(letters)}
+        others = _LATER_OPTION.findall(option_text)
+        letters |= {later for later, sign in others if later > min(letters) and sign in text[:3]}
     return letters
 
 

@@ -78,18 +78,21 @@ def _from_boxes(reply: str, boxes: list[Box], several: bool) -> Chosen:
         return hedge
     if re.search(r"(?<![A-Za-z])[A-H]\)? ?(?:or|或者?)$", _before(reply, boxes[-1])):
         return hedge
+    is_undecided = cues.UNDECIDED.search(_after(reply, boxes[-1]))
     for later, earlier in pairwise(reversed(boxes)):
         gap = plain(reply[max(earlier.end, later.start - _NEARBY) : later.start])
         more = read_letters(earlier.content)
-        if more is None or cues.FINAL.search(gap) or cues.REVISION.search(gap):
+        if more is None or cues.FINAL.search(gap) or cues.REVISION.search(gap) or cues.RETRACTION.search(gap):
             break
         last_sentence = re.split(r"[.!?] ", gap)[-1]
-        if not more <= letters and (gap == "/" or cues.ALTERNATIVE.search(last_sentence[-40:])):
+        if not more <= letters and (gap == "/" or is_undecided or cues.ALTERNATIVE.search(last_sentence[-40:])):
             return hedge
         one_by_one = len(more) == 1 == len(read_letters(later.content) or ()) and not _ANSWER.search(last_sentence)
         approved = all(_CALLED_RIGHT.search(_before(reply, box) + _after(reply, box)) for box in (earlier, later))
         listed = cues.JOINER.fullmatch(gap) and (len(more) == 1 or "\n" not in reply[earlier.end : later.start])
-        if not (listed or cues.ADDITION.search(last_sentence[-40:]) or (one_by_one and (several or approved))):
+        if not (
+            listed or cues.ADDITION.search(last_sentence.rpartition(",")[2]) or (one_by_one and (several or approved))
+        ):
             break
         letters |= more
     return Chosen(letters)

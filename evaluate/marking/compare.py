@@ -39,6 +39,9 @@ _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 _E_NOTATION = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)[eE]([+-]?\d{1,3})(?![\d.])")
 _EULER_OR_TEN = re.compile(r"-?(?<![\d.])[2-9]e[+-][1-9]")
 _EULER = re.compile(r"(?<![A-Za-z])e(?![A-Za-z])")
+_RANGE_OR_SPELLINGS = re.compile(
+    r"[\d.]+-[\d.]+\D*|.*(?:\.\d+|\}\{\d+\})/(?:\d|\\frac).*|.*/\d+\.\d+"
+)  # 1.4-1.6, 0.5/50%
 _PROSE = re.compile(r"[\u4e00-\u9fff]{2}|(?<![\\{])\b[a-z]{3,} [a-z]{3}")
 _DEEPEST = 20
 
@@ -70,6 +73,8 @@ def compare_in_context(key: str, answer: str, context: Context) -> Verdict:
         return Verdict(None, "the comma may separate thousands, decimals or values")
     if verdict.right is None and _PROSE.search(key + " ; " + answer):
         verdict = Verdict(None, "words that no rule can compare")
+    if _RANGE_OR_SPELLINGS.fullmatch(squeeze(key)) and context.tolerance is None:
+        return never_wrong(verdict, "the key may be a range, or several spellings")
     return verdict if example == key else never_wrong(verdict, "the key is only one of the right answers")
 
 

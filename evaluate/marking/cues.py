@@ -21,11 +21,17 @@ DOUBT = _any_of(
     REVISION.pattern
     + r"|wrong|incorrect|error|no|not|cannot|[a-z]{2,6}n't|but|however|hmm+|let me|retract|withdraw[a-z]*|ignore"
     r"|disregard|scratch|or|alternatively|otherwise|maybe|perhaps|possibl[ey]|also|could|might|unless|rather|reject[a-z]*"
-    r"|discard[a-z]*|invalid|fails?|impossible|extraneous|contradict[a-z]*|unsure|really|chang[a-z]+",
+    r"|discard[a-z]*|invalid|fails?|impossible|extraneous|contradict[a-z]*|unsure|which|really|chang[a-z]+",
     "不对|不是|不正确|不成立|不符|不合|不确定|无法|错|但|然而|不过|或|可能|也|舍|撤回|作废|矛盾|否则|其实|实际上|改",
 )
 CONCLUSION = _any_of("so|thus|hence|therefore|then|final(?:ly)?", "所以|因此|故|从而|则|最终")
 CONDITION = _any_of("if|unless|would|were", "若|如果|假如|假设")
+# What the same clause says of a value that it does not stand by.
+DISMISSAL = _any_of(
+    r"not|cannot|[a-z]{2,6}n't|never|reject[a-z]*|discard[a-z]*|exclud[a-z]+|mistake[a-z]*|wrong[a-z]*|incorrect[a-z]*",
+    "不是|不可能|不能|不等于|不为|舍|排除|错|误",
+)
+UNDECIDED = _any_of(r"(?:cannot|can't) (?:decide|tell|choose)|not sure which", "无法确定|不确定")
 RETRACTION = _any_of(
     r"(?:that|this|my|the above)(?: answer| choice)?(?: is| was|'s) (?:wrong|incorrect|not (?:right|correct)|a mistake)"
     r"|I (?:retract|withdraw|take (?:that|it) back|was wrong)|scratch that",
@@ -34,7 +40,7 @@ RETRACTION = _any_of(
 ALTERNATIVE = _any_of(
     r"or|alternatively|(?:could|might|may) (?:also )?be|possibly|maybe|perhaps", "或|也可能|也许|还是"
 )
-ADDITION = _any_of(r"also|as well|too", "也|还有|以及")
+ADDITION = _any_of(r"also|as well|another", "也|还有|以及")
 DENIAL = re.compile(
     r"(?:\bnot|n't|\brather than|\binstead of|不是|而非|不选|排除|≠)(?: be)?(?: option)?$", re.IGNORECASE
 )

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ..questions.record import BLANK, OPEN, PROOF, UNKNOWN, Question
-from .markup import plain
+from .markup import plain, squeeze
 from .parts import key_parts, sub_questions
 from .verdict import Context
 
@@ -19,7 +19,8 @@ _WORKING = _wording(
     r"|show (?:all )?(?:your|the) (?:work|steps))"
 )
 _FORM = _wording(
-    r"因式|化简|最简|展开(?!式)|标准方程|一般式|一般方程|[斜点]截式|点斜式|顶点式|参数方程|极坐标方程|科学[记计]数法|弧度[制表数]|角度制|分数表示"
+    r"因式|化简|最简|展开(?!式)|标准方程|一般式|一般方程"
+    r"|[斜点]截式|点斜式|顶点式|参数方程|极坐标方程|科学[记计]数法|弧度[制表数]|角度制|分数表示"
     r"|小数表示|[用以].{0,4}(?:区间|集合|分数|小数|百分数)|列举法|描述法|有理化"
     r"|\b(?:factori[sz]e|factor(?= [$\\(\dx]|:| the| completely)|simplif|simplest|lowest terms|expand\b|rationali[sz]e"
     r"|(?:standard|general|vertex|intercept|slope|polar) (?:form|equation)|(?:scientific|interval|set) notation"
@@ -31,7 +32,8 @@ _PRECISION = _wording(
 )
 _ANY_EXAMPLE = _wording(
     r"不唯一|不惟一|[写给举填]出?.{0,20}一[个种条组例]|一[个种条组].{0,8}即可|任[写选填意]一|可以[是为]|可能[是为的]|合理即可|均可|均给分"
-    r"|\b(?:not unique|answers? (?:may|can|will) vary|(?:write|give|name|find|state)(?: down| out)? (?:one|any|an example|an? )"
+    r"|\b(?:not unique|answers? (?:may|can|will) vary"
+    r"|(?:write|give|name|find|state)(?: down| out)? (?:one|any|an example|an? )"
     r"|any one|one (?:possible|such)|a possible|(?:can|could) be\b)"
 )
 _RANGE = _wording(r"范围|解集|区间|定义域|值域|集合|不等式|\b(?:range|interval|domain|solution set|inequality)")
@@ -48,25 +50,34 @@ class Demands:
     form: bool  # an equal value in another form may be wrong
     open_ended_key: bool  # a different value may be right
     blank_units: tuple[str, ...]  # what is printed after each blank
+    ending: str  # the question's last words, without spaces
+
+    def asks_for(self, name: str) -> bool:
+        """Whether the question ends by asking for this expression, as in "then a + b = ____"."""
+        asked = rf"(?:(?<![A-Za-z\d+\-^/·×}}])|(?<=ind)|(?<=of)|(?<=hen)){re.escape(name)}(?:=?_*\??|的值[为是]?_*)$"
+        return len(name) > 1 and re.search(asked, self.ending) is not None
 
 
 def read_demands(question: Question) -> Demands:
     text = question.text
+    after_blanks = [plain(text[blank.end() : blank.end() + 80]) for blank in _BLANK.finditer(text)]
     context = Context(
         subject=question.subject,
         wants_working_out=True,
         wants_precision=bool(_PRECISION.search(text)),
         wants_range=bool(_RANGE.search(text)) and not _POINT.search(text),
         wants_equation=bool(_EQUATION.search(text)),
+        has_several_blanks=len(after_blanks) > 1,
     )
     is_example = _ANY_EXAMPLE.search(text) or re.search("不唯一|not unique", question.solution)
-    units = (_UNIT.match(plain(text[blank.end() : blank.end() + 80])) for blank in _BLANK.finditer(text))
+    is_scaled = any(after.startswith(("万", "亿")) for after in after_blanks)
     return Demands(
         context,
         form=bool(_FORM.search(text)),
         # Either kind of bracket is accepted on an interval of increase.
-        open_ended_key=bool(is_example or _MONOTONIC.search(text)),
-        blank_units=tuple(unit[0] if unit else "" for unit in units),
+        open_ended_key=bool(is_example or is_scaled or _MONOTONIC.search(text)),
+        blank_units=tuple(unit[0] if unit else "" for unit in map(_UNIT.match, after_blanks)),
+        ending=squeeze(plain(_BLANK.sub("_", text)[-120:])),
     )
 
 

@@ -18,7 +18,8 @@ _NAME_BEFORE = re.compile(
     r"(?P<name>Δ? ?[A-Za-zα-ω](?:_\{\w+\})?'?(?:\([a-z]\))? ?=)$"
 )
 _FORMULA_BEFORE = re.compile(
-    r"(?:[<>≤≥≠±×·/^_+√-]|\d|[\^_}]\{|\\(?!implies|therefore|iff)[a-z]+ ?\{?|\b(?:than|minus|negative)|[大小高低]于|负)$"
+    r"(?:[<>≤≥≠±×·/^_+√-]|\d|[\^_}]\{|\\(?!implies|therefore|iff)[a-z]+ ?\{?"
+    r"|\b(?:than|minus|negative)|[大小高低]于|负)$"
 )
 _OR_BEFORE = re.compile(r"[^ ,].{0,3}(?:\bor|或者?)(?: maybe| perhaps| possibly| even|也?可能是|是)?$")
 _PART_NUMBER = re.compile(r"\(\d\)|[①-⑳]|^\d[.)](?!\d)|[Pp]art \d")
@@ -89,7 +90,7 @@ def _from_boxes(reply: str, boxes: list[Box], parts: int) -> Finals:
 def _announces_final(gap: str) -> bool:
     lead = gap[-_NEARBY:]
     cue = cues.FINAL.search(lead)
-    return bool(cue and not cues.ALTERNATIVE.search(lead) and not cues.ADDITION.search(lead))
+    return bool(cue) and not any(other.search(lead) for other in (cues.ALTERNATIVE, cues.ADDITION, cues.CONDITION))
 
 
 def _with_surroundings(gap: str, box: Box, after: str) -> str:
@@ -110,13 +111,13 @@ def _is_qualified(gap: str, after: str) -> bool:
     is_bullet = re.fullmatch(r" *[-+] +(?:\$+|\\\()?", line) is not None
     if cues.DENIAL.search(before) or (_FORMULA_BEFORE.search(before) and not is_bullet):
         return True
-    if _OR_BEFORE.search(_NAME_BEFORE.sub("", before).strip()):
+    if cues.DISMISSAL.search(re.split("[.,;:]", before)[-1]) or _OR_BEFORE.search(_NAME_BEFORE.sub("", before).strip()):
         return True
     return _FORMULA_AFTER.match(_same_clause(after)) is not None
 
 
 def _doubt_at_end(reply: str, last: Box) -> str:
-    afterword = reply[last.end :]
+    afterword = reply[last.end :].rstrip()
     if not last.closed:
         return "the last box is not closed"
     if len(afterword) > _LONGEST_AFTERWORD or cues.DOUBT.search(afterword) or find_statements(afterword):

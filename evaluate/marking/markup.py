@@ -82,6 +82,7 @@ def _plain(text: str) -> str:
     text = _LOWERED.sub(lambda run: "_{" + unicodedata.normalize("NFKC", run[0]) + "}", text)
     text = _VULGAR.sub(lambda one: r"\frac{" + unicodedata.normalize("NFKC", one[0]).replace("⁄", "}{") + "}", text)
     text = re.sub("[^①-⑳～]+", lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    text = re.sub(r"(?<=\d) ?\\q?quad ?(?=\d)", ", ", text)
     text = re.sub(r"\\(?:left|right)\.|\\hspace\{[^{}]*\}", "", text)
     text = re.sub(r"\\textcircled ?\{([1-9])\}", lambda digit: chr(ord("①") + int(digit[1]) - 1), text)
     text = re.sub(r"\\([A-Za-z]+|.)", lambda name: _COMMANDS.get(name[1], name[0]), _drop_fonts(text), flags=re.S)

@@ -81,10 +81,14 @@ def _may_be_rounding(key: Number, answer: Number, context: Context, measured: bo
     gap = abs(key.value - answer.value)
     if any(number.is_decimal and number.step and gap < number.step for number in (key, answer)):
         return True
+    if key.is_decimal and len(key.digits) > 2 and gap == key.step:  # tables differ in the last digit
+        return True
     is_close = gap <= abs(key.value) * _MEASURING_ERROR
     if any(number.is_decimal and number.step is None for number in (key, answer)) and is_close:
         return True
     if context.wants_precision:
         return is_close or any(number.step and gap <= number.step / 2 for number in (key, answer))
+    if measured and answer.is_decimal and not context.is_math and key.step and gap < key.step / 2:
+        return gap <= abs(key.value) * 2 * _MEASURING_ERROR
     is_count = not (measured or key.is_decimal or answer.is_decimal or context.subject == "physics")
     return is_close and not context.is_math and not is_count

@@ -15,15 +15,18 @@ _CUE = re.compile(
     r"|\banswers?\**(?: to (?:this|the) (?:question|problem))?"
     r"(?: (?:is|are|(?:should|must|would|will) be)\b(?: (?:therefore|thus|then|actually)\b)?| ?[:：]|(?= ?\n))"
     r"|\b(?:correct|right|best|final) (?:option|choice)s?\**(?: (?:is|are)\b| ?[:：])"
-    r"|答案\**(?:应该|应当|应|就)?(?:[是为]|选(?!项)|\s?[:：]|(?= ?\n))"
+    r"|\bAns[.:：]|答[:：]|答案\**(?:应该|应当|应|就)?(?:[是为]|选(?!项)|\s?[:：]|(?= ?\n))"
     r"|(?P<choice>(?:故|所以|因此|应该?|本题|综上)[,，]?\s?选(?:择|(?!项))"
-    r"|(?<![^\s,，。])选(?=\s?[A-H])|\b(?:I|we)(?: would| will)? (?:choose|select|pick)\b)"
-    r"|(?P<description>(?:正确的?|错误的|符合题意的)(?:选项)?(?:应该)?[是为有])",
+    r"|(?<![^\s,，。])选(?=\s?[A-H])|\b(?:I|we)(?: would| will)? (?:choose|select|pick)\b"
+    r"|\bgo with\b)"
+    r"|(?P<description>(?:正确的?|错误的|符合题意的)(?:选项)?(?:应该)?[是为有]"
+    r"|(?:\bcorresponds to|\bmatches) (?=(?:option|choice) \(?[A-H]\)?\W{0,4}$)|对应(?=选项 ?[A-H]\W{0,4}$))",
     re.IGNORECASE,
 )
 _NOT_MEANT = re.compile(
-    r"(?:\b(?:if|whether|suppose|assume|assuming|unless)\b[\w ]{0,20}|(?:如果|假设|假如|若)\w{0,4}"
-    r"|\b(?:wrong|incorrect|not the) |错误的?)$",
+    r"(?:\b(?:if|whether|doubt|not sure|n't think|suppose|assume|assuming|unless)\b[\w ]{0,20}"
+    r"|(?:如果|假设|假如|若)\w{0,4}"
+    r"|\b(?:wrong|incorrect|not the|not) |错误的?|不)$",
     re.IGNORECASE,
 )
 _END = re.compile(r"<eoa>|</answer>")

@@ -2,11 +2,7 @@
 
 import re
 
-_TAG = re.compile(
-    r"(?P<open><(?:think|thinking|thought|seed:think)>|◁think▷|\[THINK\]|<\|begin_of_thought\|>)"
-    r"|</(?:think|thinking|thought|seed:think)>|◁/think▷|\[/THINK\]|<\|end_of_thought\|>",
-    re.IGNORECASE,
-)
+_TAG = re.compile(r"</?(?i:think|thinking|thought|seed:think)>|<\|(?:begin|end)_of_thought\|>|◁/?think▷|\[/?THINK\]")
 
 
 def split_thinking(text: str) -> tuple[str, str]:
@@ -16,10 +12,11 @@ def split_thinking(text: str) -> tuple[str, str]:
     inside, position = False, 0
     for tag in _TAG.finditer(text):
         (thinking if inside else answer).append(text[position : tag.start()])
-        if not tag["open"] and not inside:  # the chat template held the opening tag
+        opens = "/" not in tag[0] and "end" not in tag[0]
+        if not opens and not inside:  # the chat template held the opening tag
             thinking += answer
             answer = []
-        inside, position = bool(tag["open"]), tag.end()
+        inside, position = opens, tag.end()
     if not position:
         return "", text
     (thinking if inside else answer).append(text[position:])

@@ -340,6 +340,16 @@ n\ge 2  =?  n>1
 8\pi \mathrm{cm}^2  ==  8π cm²
 2m  !?  2
 2m+1  ==  1+2m
+5  !?  |x|=5
+100200  !?  100\quad 200
+1  ??  \sin^2x+\cos^2x
+\vec a\cdot\vec b  !?  \vec a\times\vec b
+\frac{\pi}{3}  =?  \frac{\pi}{3}\ (60^\circ)
+\frac{1}{2}/0.5  =?  0.5
+0.6827  ??  0.6826
+(-1,3)  ==  x\in(-1,3)
+y=x+1  ==  l: x-y+1=0
+y=x+1  ==  f(x)=1+x
 \text{even}  !?  \text{neve}
 """
 
@@ -456,6 +466,9 @@ east  !?  seat
 AC  ==  A、C
 AC  ??  CA
 AC  !=  AD
+1.48-1.52  =?  1.50
+3 m/s  ??  3.16 m/s
+5 N\cdot m  ??  5 J
 A;BC  !?  AB;C
 """
 
@@ -538,6 +551,8 @@ C(s)+O_2(g)=CO_2(g) \Delta H=-393.5 kJ/mol  !?  C(s)+O_2(g)=CO_2(g) \Delta H=+39
 \frac{[NO]^2}{[N_2][O_2]}  !?  \frac{N^2O^2}{N_2O_2}
 +3  ==  3
 +3  !=  -3
+O_2^-  !?  O2-
+Fe^{12+}  !?  Fe^{2+}
 BCA  !?  ABC
 """
 
@@ -590,6 +605,7 @@ silent  !?  listen
 是  !=  否
 显性  !=  隐性
 CO_2  ==  CO₂
+Aaaaaa  !?  aaaaaa
 C_3  !?  C_5
 """
 

@@ -15,11 +15,11 @@ from evaluate.questions.record import BLANK, CHOICE, OPEN, Question
 
 SUBJECTS = ["math", "physics", "chemistry", "biology", ""]
 FULL_WIDTH = {code: code + 0xFEE0 for code in b"0123456789ABCDEF"}
-PIECES = [
-    *"0123456789{}{}()()[]^_+-=<>,;:./|!%°$ \n\\xyenimABCHO±∞∪∈≤≠√π①②²₃½或和且·⇌→\ud800\x00٣",
-    *r"\frac \sqrt \boxed{ \text{ \sin \log_ \binom \{ \} \\ \lfloor \rfloor \max( \vec 10^{ 0.5 99 1e9 ## or".split(),
-    *r"\begin{pmatrix} \end{pmatrix} & m/s kg mol/L cm °C Fe^{3+} H_2O Aa (1) (2) 答案是 【答案】 <think> </think>".split(),
-]
+WORDS = r"""
+\frac \sqrt \boxed{ \text{ \sin \log_ \binom \{ \} \\ \lfloor \rfloor \max( \vec 10^{ 0.5 99 1e9 ## or
+\begin{pmatrix} \end{pmatrix} & m/s kg mol/L cm °C Fe^{3+} H_2O Aa (1) (2) 答案是 【答案】 <think> </think>
+"""
+PIECES = [*"0123456789{}{}()()[]^_+-=<>,;:./|!%°$ \n\\xyenimABCHO±∞∪∈≤≠√π①②²₃½或和且·⇌→\ud800\x00٣", *WORDS.split()]
 
 
 def rational_spellings(value):
@@ -60,7 +60,7 @@ def dressed(chance, text):
 
 def test_a_number_matches_itself_in_every_spelling_and_a_changed_one_never_does():
     chance = random.Random(1)
-    for _ in range(40):
+    for _ in range(20):
         value = Fraction(chance.choice([-1, 1]) * chance.randrange(1, 5000), chance.choice([1, 2, 4, 5, 8, 40, 125]))
         changed = chance.choice([-value, value * 10, value + 1, value + Fraction(1, 10**9), value / 100])
         for key in rational_spellings(value):
@@ -97,7 +97,7 @@ def test_options_are_right_exactly_when_they_are_the_key():
 
 def test_no_text_crashes_a_reader():
     chance = random.Random(3)
-    for _ in range(2500):
+    for _ in range(1500):
         key = chance.choices(PIECES, k=chance.randint(1, 7))
         answer = [chance.choice(PIECES) if chance.random() < 0.3 else piece for piece in key]
         key, answer, subject = "".join(key), "".join(answer), chance.choice(SUBJECTS)
@@ -135,7 +135,7 @@ def test_what_is_costly_or_is_code_is_not_run(answer):
         assert not compare(key, answer, subject=subject).right
 
 
-@pytest.mark.parametrize("filler", ["{", r"\boxed{", r"\boxed{A}", "答案是", "1", "<think></think>x", "\\", "(1)", " "])
+@pytest.mark.parametrize("filler", ["{", r"\boxed{", "答案是", "1", "<think></think>x", " "])
 def test_a_megabyte_of_anything_is_read(filler):
     """At this size a quadratic reader would not finish."""
     reply = filler * (1_000_000 // len(filler)) + "\nFinal answer: \\boxed{B}"

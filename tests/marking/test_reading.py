@@ -74,7 +74,7 @@ def test_boxes(text, boxes):
                 "H_2O",
             ],
         ),
-        ("", ["", "4", "bad", "AA", "Cell", "A cell", "f(A)", "A, B or C"]),
+        ("", ["", "4", "bad", "AA", "Cell", "A cell", "f(A)", "A, B or C", "A|B", "A - D", "A, b"]),
     ],
 )
 def test_letters_in_a_box(letters, contents):
@@ -104,6 +104,11 @@ def test_keys_are_read_as_tolerantly_as_replies():
         ("The answer is B, C is wrong.", "B", True),
         ("答案是B，A、C错误。", "B", True),
         ("答案是 C。正确的是 A、B、D。", "C", True),
+        ("答：B", "B", True),
+        ("This corresponds to option B.", "B", True),
+        ("不应选 A。", "", True),
+        (r"Is it \boxed{A}? Is it \boxed{B}? I cannot decide.", "", False),
+        (r"\boxed{A} Hmm, that is wrong. \boxed{C.D}", "CD", False),
         ("故选：BD。", "BD", True),
         ("所以选项 A 错误，故选 C。", "C", True),
         ("The speed doubles. Therefore, option C is correct.", "C", True),

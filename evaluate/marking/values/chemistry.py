@@ -53,8 +53,8 @@ def compare_chemistry(key: str, answer: str, context: Context) -> Verdict | None
         if _ARROW.search(key):
             return _compare_reactions(_read_reaction(key), _read_reaction(answer))
         wanted = _read_species(key)
-        if wanted.charge and _flat(key) == answer:
-            return Verdict(True, "the same formula")  # SO42-, as typed without markup
+        if wanted.charge and _flat(key) == answer and not re.fullmatch(r"[A-Z][a-z]?\d", wanted.formula):
+            return Verdict(True, "the same formula")  # SO42-, as typed without markup; O2- may be two ions
         return _compare_species(wanted, _read_species(answer))
     except Unreadable:
         return None
@@ -134,7 +134,7 @@ def _read_species(text: str) -> _Species:
     text = re.sub(r"^\\frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
     text = re.sub(r"\^\{(\d?)\}([+-])", r"^{\1\2}", text)  # Fe^3+
     text = re.sub(r"(?<=[A-Za-z}])([+-])(?=$|\()", r"^\1", text)  # OH-, but not Fe3+ or NH4+, whose digit is ambiguous
-    found = _SPECIES.fullmatch(re.sub("[_{}]", "", text).replace("^1", "^"))
+    found = _SPECIES.fullmatch(re.sub(r"[_{}]|(?<=\^\{)1(?=[+-])", "", text))
     if found is None or not (count := Fraction(found["count"] or 1)):
         raise Unreadable("it is not a formula")
     _composition(found["formula"])

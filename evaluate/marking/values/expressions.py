@@ -11,7 +11,7 @@ from functools import lru_cache
 from ..numbers import DIFFERENT, ROUNDED, Number, compare_numbers, compare_unequal, read_number
 from ..verdict import Context, Unreadable, Verdict
 from .arithmetic import Calculator, Pair, Point, Undefined, as_fraction
-from .latex import read_expression
+from .latex import UNKNOWN_BASE, read_expression
 from .tree import Node, apply, negative, number
 
 _SCALES = [Fraction(scale) for scale in ("1", "1", "1", "1/2", "1/9", "1/40", "3", "8", "30", "200", "5000", "2")]
@@ -114,8 +114,12 @@ def _as_number(text: str, value: Fraction) -> Number:
 
 
 def _compare_functions(wanted: Node, given: Node, context: Context, has_decimals: bool) -> Verdict:
+    if _multiplies_vectors(wanted) or _multiplies_vectors(given):
+        return Verdict(None, "a product of vectors")
     pairs = _sample(wanted, given, context)
     if all(pair.equal for pair in pairs):
+        if not wanted.symbols and given.symbols != UNKNOWN_BASE.symbols:
+            return Verdict(None, "an equal value, but not worked out")
         if context.may_be_math and any(
             _has_holes(one) and other.degree for one, other in ((wanted, given), (given, wanted))
         ):
@@ -131,11 +135,19 @@ def _compare_functions(wanted: Node, given: Node, context: Context, has_decimals
         return close
     if wanted.symbols & ({"k", "C"} if context.is_math else {"k", "n"}):
         return Verdict(None, "a general solution can be written in several ways")
-    if "the base of log" in wanted.symbols or (context.may_be_math and wanted.symbols & {"e", "i"}):
+    if UNKNOWN_BASE.name in wanted.symbols or (context.may_be_math and wanted.symbols & {"e", "i"}):
         return Verdict(None, "a letter may stand for a constant")
     if not context.is_math and any(pair.equal for pair in _sample(wanted, negative(given), context)):
         return Verdict(None, "the opposite sign, which may be a choice of direction")
     return Verdict(False, "a different expression")
+
+
+def _multiplies_vectors(tree: Node) -> bool:
+    return any(
+        sum(any(name.startswith(r"\vec") for name in factor.symbols) for factor in node.children) > 1
+        for node in tree.walk()
+        if node.kind == "multiply"
+    )
 
 
 def _has_holes(tree: Node) -> bool:

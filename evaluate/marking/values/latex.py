@@ -18,7 +18,7 @@ _TOKEN = re.compile(
 _WORD = re.compile(r"(?<![\\A-Za-z])(?:or|and|not|no|if|is|to|of|in|for|the|when|[a-z]*[aeou][a-z]{4,})(?![A-Za-z])")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|", "⌊": "⌋", "⌈": "⌉"}
 _ENCLOSING_FUNCTIONS = {"|": "abs", "⌊": "floor", "⌈": "ceil"}
-_UNKNOWN_BASE = Node("symbol", name="the base of log")
+UNKNOWN_BASE = Node("symbol", name="the base of log")
 _DEEPEST, _MOST_TOKENS = 24, 500
 
 _Token = tuple[str, str]  # kind, text
@@ -111,8 +111,8 @@ class _Reader:
                 if factor.children[0].value >= factor.children[1].value:
                     raise Unreadable("a mixed number, or a product")
                 factors[-1] = apply("add", before, factor)
-            elif opener == "(" and (before.name.startswith("f") or factor.kind in ("number", "symbol")):
-                raise Unreadable("a function's value, or a product")
+            elif opener == "(" and (before.name.startswith("f") or _is_a_single_value(factor)):
+                raise Unreadable("brackets that may hold an argument, a remark or a factor")
             else:
                 factors.append(factor)
         return factors[0] if len(factors) == 1 else apply("multiply", *factors)
@@ -207,7 +207,7 @@ class _Reader:
                 members.append(self.sum())
             self.expect(")")
             return apply(name, *members)
-        base = self.argument() if name == "log" and self.accept("_") else _UNKNOWN_BASE
+        base = self.argument() if name == "log" and self.accept("_") else UNKNOWN_BASE
         exponent = self.argument() if self.accept("^") else None
         if exponent and exponent.kind != "number":
             raise Unreadable("an inverse function, or a power")
@@ -229,6 +229,10 @@ class _Reader:
         if self.next == "/" or (self.starts_factor() and (self.kind != "function" or self.next == "sqrt")):
             raise Unreadable("the function's extent is unclear")
         return inside
+
+
+def _is_a_single_value(node: Node) -> bool:
+    return node.kind == "symbol" or not (node.symbols or node.kind in ("add", "power"))
 
 
 def _is_numeric(fraction: Node) -> bool:

@@ -49,7 +49,7 @@ def compare_regions(key: str, answer: str, context: Context, compare: Comparer) 
     else:
         verdict = _compare_by_bounds(wanted, given, context, compare)
     may_be_a_point = re.fullmatch(r"\([^∞∪]*\)", key) and not context.wants_range and context.tolerance is None
-    if verdict.right and may_be_a_point:
+    if verdict.right and may_be_a_point and not _MEMBERSHIP.fullmatch(answer):
         return Verdict(None, "the key may be an interval or a point")
     if (wanted.variables | given.variables) & {"n", "k", "N"}:
         return never_wrong(verdict, "another range, which may hold the same whole numbers")

@@ -12,7 +12,7 @@ _LETTER = r"[A-Za-zα-ορ-ωΦΩ]'*(?:_\{(?:[^{}]|\{[^{}]*\})*\})?'*"
 _POINTS = r"(?:[A-Z](?:_\{\d\})?'?){1,3}"
 _NAME = re.compile(
     rf"Δ?{_LETTER}(?:\([^()=,]*\))?(?:_\{{\\?m(?:ax|in)\}})?|∠{_POINTS}|[A-Z]{{2}}|pH|Ksp"
-    rf"|\|?\\vec\{{\w{{1,2}}\}}\|?|\|(?:{_POINTS}|[a-z])\||\((?:x,y|x,y,z|a,b|a,b,c|m,n|p,q)\)"
+    rf"|\|?\\vec\{{\w{{1,2}}\}}\|?|\|(?:{_POINTS}|z)\||\((?:x,y|x,y,z|a,b|a,b,c|m,n|p,q)\)"
 )
 _EQUALS, _ORDER = re.compile("[=≈]"), re.compile("[<>≤≥]")
 _CONDITION = re.compile(r"(.*[^ ,]) ?(?:,? ?\(([^()]*[<>≤≥≠∈][^()]*)\)|, ?([^(),]*[<>≤≥≠∈][^(),]*))")
@@ -58,7 +58,10 @@ def compare_orderings(key: str, answer: str, context: Context, compare: Comparer
 def compare_equalities(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
     if not _EQUALS.search(key + answer):
         return None
+    answer = re.sub(r"^[A-Za-z](?:_\{\d\})? ?: ?(?=[^:]*$)", "", answer)  # the line l: x - y = 0
     (key_name, wanted), (answer_name, given) = split_name(key), split_name(answer)
+    if {key_name, answer_name} == {"y", "f(x)"}:
+        answer_name = key_name
     first, second = (split_outside_brackets(text, _EQUALS)[0] for text in (wanted, given))
     is_equation = (len(first) > 1 and not key_name) or (key_name and len(second) > 1 and not answer_name)
     if is_equation or "" != key_name != answer_name != "":

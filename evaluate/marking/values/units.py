@@ -61,6 +61,7 @@ _UNITS = {
 }
 # Pint would take these as plain numbers, or a temperature for a difference of temperatures.
 _NOT_CONVERTED = ("radian", "turn", "degree_Celsius")
+_TORQUE = frozenset({("newton", 1), ("meter", 1)})
 _FACTOR = re.compile(r"([ ·*×]*/? ?\(?)(°C|[A-Za-zμΩ\u4e00-\u9fff]+)(?:\^\{(-?[1-4])\})?\)?")
 _START = re.compile(r"(?<![\\A-Za-z°])[A-Za-zμΩ°\u4e00-\u9fff]")
 _ALSO_A_SYMBOL = re.compile(r"(?:mg|[mghLTrsCFHVAKWN])(?:\^\{\d\})?")  # 2mg is a weight more often than a mass
@@ -111,6 +112,8 @@ def _compare_both(wanted: _Quantity, given: _Quantity, context: Context) -> Verd
     if wanted.unit != given.unit:
         if any(dict(wanted.unit).get(name) != dict(given.unit).get(name) for name in _NOT_CONVERTED):
             return Verdict(None, "units of angle or temperature differ")
+        if _TORQUE in (wanted.unit, given.unit):
+            return Verdict(None, "a newton metre may be a torque or an energy")
         ratio = registry().Quantity(Fraction(1))
         for name, power in (*given.unit, *((name, -power) for name, power in wanted.unit)):
             ratio *= 1 if name in _NOT_CONVERTED else registry().Quantity(Fraction(1), name) ** power

@@ -49,7 +49,7 @@ def compare_words(key: str, answer: str, context: Context) -> Verdict | None:
         spoken, key=len
     ):
         return Verdict(False, "the negation of the key")
-    are_words = all(_ENGLISH.fullmatch(text) and not _read_genotype(squeeze(text)) for text in (key, answer))
+    are_words = all(_ENGLISH.fullmatch(text) and not _may_be_genes(squeeze(text)) for text in (key, answer))
     if are_words and first.lower() == second.lower() and re.search("[aeiou]", first[1:]):
         return Verdict(True, "the same words")
     return None
@@ -88,6 +88,10 @@ def compare_genotypes(key: str, answer: str, context: Context) -> Verdict | None
     if {allele.lower() for pair in wanted for allele in pair} == {allele.lower() for pair in given for allele in pair}:
         return Verdict(False, "a different genotype")
     return Verdict(None, "a genotype in other letters")
+
+
+def _may_be_genes(text: str) -> bool:
+    return bool(_read_genotype(text) or re.fullmatch("[a-h]+", text.lower()))
 
 
 def _read_genotype(text: str) -> list[tuple[str, str]] | None:
