@@ -40,7 +40,7 @@ _E_NOTATION = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)[eE]([+-]?\d{1,3})(?![\d.])"
 _EULER_OR_TEN = re.compile(r"-?(?<![\d.])[2-9]e[+-][1-9]")
 _EULER = re.compile(r"(?<![A-Za-z])e(?![A-Za-z])")
 _RANGE_OR_SPELLINGS = re.compile(
-    r"[\d.]+-[\d.]+\D*|.*(?:\.\d+|\}\{\d+\})/(?:\d|\\frac).*|.*/\d+\.\d+"
+    r"\d+-\d+|[\d.]+-\d+\.\d+\D*|.*(?:\.\d+|\}\{\d+\})/(?:\d|\\frac).*|.*/\d+\.\d+"
 )  # 1.4-1.6, 0.5/50%
 _PROSE = re.compile(r"[\u4e00-\u9fff]{2}|(?<![\\{])\b[a-z]{3,} [a-z]{3}")
 _DEEPEST = 20
