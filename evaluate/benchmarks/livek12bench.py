@@ -25,6 +25,7 @@ _PROMPT_OF_MODE = {"e2e": (), "photo": ("photo_prompt",), "exam": ("exam_prompt_
 class LiveK12Bench(Benchmark):
     name = "livek12bench"
     modes = tuple(_PROMPT_OF_MODE)
+    scores_process = True
 
     def __init__(self) -> None:
         self._last_scans: tuple[Sitting, Scans] | None = None

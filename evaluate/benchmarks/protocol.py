@@ -80,6 +80,7 @@ class Benchmark:
     name: str
     flags: tuple[Flag, ...] = ()
     modes: tuple[str, ...] = ("e2e",)
+    scores_process: bool = False  # whether `run` calls the critics when none is named
 
     def locate(self, source: Source, settings: Settings) -> Source:
         """The source with whatever the configuration adds to it, as the manifest should record it."""

@@ -33,7 +33,7 @@ _CURES = {
 _REFUSAL_CURES = {
     Fault.TOO_LONG: "Lower --max-tokens, or serve the model with a longer context.",
     Fault.FILTERED: "Check the provider's filter settings.",
-    Fault.REJECTED: "Check the sampling flags, and that the model takes pictures if the questions have any.",
+    Fault.REJECTED: "Check the sampling flags, that the key may use this model, and that it takes pictures.",
 }
 
 

@@ -73,6 +73,7 @@ _TOO_LONG = _any_of(
 _FILTERED = _any_of(
     "content[_ ]?(filter|policy|management policy|exists risk)",
     "safety system",
+    "input was flagged",
     "data_?inspection_?failed",
     "inappropriate content",
     "considered high risk",
@@ -105,7 +106,7 @@ def _fault(status: int, kinds: set[str], text: str) -> Fault:
         return Fault.THROTTLED
     if "ContentPolicyViolationError" in kinds or _FILTERED.search(text):
         return Fault.FILTERED
-    if status in (401, 403) or _BAD_KEY.search(text):
+    if status == 401 or _BAD_KEY.search(text):
         return Fault.BAD_KEY
     if status == 404 or _UNKNOWN_MODEL.search(text):
         return Fault.UNKNOWN_MODEL

@@ -4,18 +4,18 @@ import functools
 import itertools
 from collections.abc import Sequence
 
-from ..engine.jobs import Call, Failure, Job
+from ..engine.jobs import Failure, Job
 from ..llm.records import Reply
 from ..marking.records import Critique
 from ..marking.votes import read_critique
 from ..prompts import load_prompts
 from ..prompts.judging import CRITIC_PROMPTS, critic_prompt, without_echo
 from ..questions.record import Question
-from ..settings import ModelSpec, Settings
+from ..settings import Settings
 from ..store import fingerprints, metrics
 from ..store.run import Run
 from ..store.script import CRITIC
-from .judges import Asking, is_solver
+from .judges import Asking, is_solver, judge_call, judge_identity
 
 ADVICE = "To use other critics, name them with --critics A B, or set `critics` in the configuration."
 _ALLOWED_REPLIES = tuple(
@@ -68,11 +68,10 @@ class Critiquing:
         prompts = load_prompts(settings.prompt_lang, settings.prompts_path)
         prompt = critic_prompt(prompts, question, reply, settings.with_figures)
         shown = (question.text, question.solution, reply, fingerprints.of_pictures(prompt.picture_paths))
-        spec = settings.models.get(critic, ModelSpec())
         return Asking(
             CRITIC,
-            Call(critic, prompt, allowed_replies=_ALLOWED_REPLIES),
-            fingerprints.digest(prompts.identity(*CRITIC_PROMPTS), spec.model or critic, spec.params, *shown),
+            judge_call(critic, prompt, _ALLOWED_REPLIES, settings),
+            fingerprints.digest(prompts.identity(*CRITIC_PROMPTS), judge_identity(critic, settings), *shown),
             lambda text: read_critique(critic, without_echo(text, reply)),
             functools.partial(self.run.save_call, question, self.index),
         )

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from ..engine.jobs import Call, Failure
-from ..llm.records import Reply
+from ..engine.jobs import DEFAULT_MAX_TOKENS, Call, Failure
+from ..llm.records import Prompt, Reply
 from ..llm.routes import SHORT_NAMES
 from ..settings import ModelSpec, Settings
 from ..store.run import Run
@@ -18,6 +18,17 @@ _TRIES = 2  # of a judge whose reply cannot be read
 def is_solver(judge: str, run: Run, settings: Settings) -> bool:
     solver_names = (run.model, run.manifest.stages.get("solve", {}).get("model") or run.model)
     return _plain_name(judge, settings) in {_plain_name(name, settings) for name in solver_names}
+
+
+def judge_call(judge: str, prompt: Prompt, allowed_replies: tuple[str, ...], settings: Settings) -> Call:
+    max_tokens = settings.models.get(judge, ModelSpec()).params.get("max_tokens", DEFAULT_MAX_TOKENS)
+    return Call(judge, prompt, max_tokens, allowed_replies=allowed_replies)
+
+
+def judge_identity(judge: str, settings: Settings) -> tuple[object, ...]:
+    """What fingerprints know of a judge: not where it is served."""
+    spec = settings.models.get(judge, ModelSpec())
+    return spec.model or judge, spec.params
 
 
 def _plain_name(name: str, settings: Settings) -> str:

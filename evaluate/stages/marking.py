@@ -14,11 +14,10 @@ from ..marking.rules import RULES_VERSION
 from ..prompts import load_prompts
 from ..prompts.judging import VERIFIER_PROMPTS
 from ..questions.record import Question
-from ..settings import ModelSpec
 from ..store import fingerprints, metrics, original
 from ..store.run import Run
 from ..store.script import VERIFIER
-from .judges import Asking, is_solver
+from .judges import Asking, is_solver, judge_identity
 from .panel import ADVICE, SEATS, Panel, ask_verifier
 from .selection import Selection
 
@@ -62,8 +61,7 @@ class Scheme:
     def basis(self) -> str:
         settings = self.selection.sitting.settings
         prompts = load_prompts(settings.prompt_lang, settings.prompts_path).identity(*VERIFIER_PROMPTS)
-        specs = {name: settings.models.get(name, ModelSpec()) for name in self.verifiers[:SEATS]}
-        panel = [(name, spec.model, spec.params) for name, spec in specs.items()]
+        panel = [(name, judge_identity(name, settings)) for name in self.verifiers[:SEATS]]
         return fingerprints.digest(RULES_VERSION, self.protocol, self._own_options, prompts, panel)
 
 

@@ -10,11 +10,11 @@ from ..marking.votes import award, panel_mark, read_vote
 from ..prompts import load_prompts
 from ..prompts.judging import VERIFIER_PROMPTS, verifier_prompt, without_echo
 from ..questions.record import Question
-from ..settings import ModelSpec, Settings
+from ..settings import Settings
 from ..store import fingerprints
 from ..store.sample import PaidCall
 from ..store.script import VERIFIER
-from .judges import Asking
+from .judges import Asking, judge_call, judge_identity
 
 SEATS = 3
 ADVICE = (
@@ -33,10 +33,9 @@ def ask_verifier(
 ) -> Asking[Vote]:
     prompts, parts = load_prompts(settings.prompt_lang, settings.prompts_path), len(referral.parts)
     prompt = verifier_prompt(prompts, question, referral.parts, reply, settings.with_figures)
-    call = Call(verifier, prompt, allowed_replies=tuple(f"\\boxed{{{right}}}" for right in range(parts + 1)))
+    call = judge_call(verifier, prompt, tuple(f"\\boxed{{{right}}}" for right in range(parts + 1)), settings)
     shown = (question.text, referral.parts, question.solution, reply, fingerprints.of_pictures(prompt.picture_paths))
-    spec = settings.models.get(verifier, ModelSpec())
-    fingerprint = fingerprints.digest(prompts.identity(*VERIFIER_PROMPTS), spec.model or verifier, spec.params, *shown)
+    fingerprint = fingerprints.digest(prompts.identity(*VERIFIER_PROMPTS), judge_identity(verifier, settings), *shown)
 
     def read(text: str) -> Vote | None:
         right = read_vote(without_echo(text, reply), parts)

@@ -31,7 +31,7 @@ def run(flags: Namespace) -> int:
     later = Namespace(**{**vars(flags), "models": labels, "native": None})
     chosen = selections(later, settings, solving=True)
     has_keys = any(selection.marked_questions for selection in chosen)
-    critiques = has_keys and not flags.no_process
+    critiques = has_keys and not flags.no_process and (chosen[0].benchmark.scores_process or bool(flags.critics))
     _check_judges(chosen, labels, settings, critiques)
     stages = [(solve.solve, flags)]
     if has_keys and not (settings.dry_run and _lacks_replies(chosen, labels)):

@@ -43,7 +43,7 @@ def place(entries: dict[int, Fields], paper: Paper, filters: Filters, path: Path
             "The original release numbers a filtered run from 0, so they could be matched to the wrong keys. Pass the "
             f"--ids or --limit that it was made with, or --limit {whole} if it is a whole run that was interrupted."
         )
-    return [_adopt(entry, questions[position]) for position, entry in entries.items()]
+    return [adopt(entry, questions[position]) for position, entry in entries.items()]
 
 
 def is_failed_call(entry: Fields) -> bool:
@@ -55,7 +55,8 @@ def call_fingerprint(reply: str) -> str:
     return f"{fingerprints.ORIGINAL}:{fingerprints.digest(reply)}"
 
 
-def _adopt(entry: Fields, question: Question) -> Fields:
+def adopt(entry: Fields, question: Question) -> Fields:
+    """The entry as one of ours: without a failure that passes for a reply, and with its judges' calls kept."""
     sample = Sample({"id": question.id, **entry})
     text = entry.get("prediction") or ""
     if is_failed_call(entry):

@@ -36,6 +36,10 @@ class Run:
         if self._contents.unplaced:
             entries += original.place(self._contents.unplaced, paper, filters, files.predictions)
         self._matched = match(entries, paper.questions)
+        for question in paper.questions:
+            entry = self._matched.get(question.id, {})
+            if "prediction" in entry and "fingerprint" not in entry:  # someone has given the original's entries ids
+                self._matched[question.id], self._needs_backup = original.adopt(entry, question), True
         self._ids_moved = any(entry["id"] != name for name, entry in self._matched.items())
         self._unsaved = self._contents.replayed
         self._bind()

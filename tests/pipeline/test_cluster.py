@@ -38,7 +38,7 @@ def cluster():
         environment = clean_environment() | LOOPBACK_ONLY | {"HOME": folder}
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": folder}
         with subprocess.Popen([sys.executable, "-c", HEAD, folder], env=environment, **options) as head:
-            head.address = head.stdout.readline().strip()
+            head.address, head.home = head.stdout.readline().strip(), folder  # its access token is kept there
             yield head
 
 
@@ -51,14 +51,14 @@ def descendants(pid):
 
 def test_results_equal_a_plain_runs_also_when_a_worker_is_killed(stage, server, cluster, tmp_path):
     Image.new("RGB", (8, 8)).save(tmp_path / "figure.png")
-    blank = choice(99, question_type="fill_in_blank", answer=[r"\sqrt{2}+x"])
+    blank = choice(99, question_type="fill_in_blank", answer=[r"\frac{2D}{2}"])
     stage.paper([*(proof(n) if n % 4 == 0 else choice(n, images=["figure.png"]) for n in range(24)), blank])
     flags = ["--verifiers", "v1", "--no-process", "--max-workers", 4, "--retries", 0]
     stage("run", *flags, "--run-id", "plain")
     needed = len(server.take())
 
     server.script = lambda asked: replace(ideal(asked), delay=0.3)
-    process = stage.start("run", *flags, "--ray-address", cluster.address, env=LOOPBACK_ONLY)
+    process = stage.start("run", *flags, "--ray-address", cluster.address, env=LOOPBACK_ONLY | {"HOME": cluster.home})
     while len(server.asked) < 6 and process.process.is_alive():
         time.sleep(0.01)
     workers = [

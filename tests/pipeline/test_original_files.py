@@ -63,3 +63,10 @@ def test_a_short_file_is_refused_until_the_flags_say_how_it_was_made(stage, tmp_
     assert [(key, one["id"], one["metrics"]["correctness"]) for key, one in now.items()] == [
         (name[1], name, name == "q1") for name in ids
     ]
+
+
+def test_entries_that_were_given_ids_are_matched_by_them(stage, tmp_path):
+    stage.paper([choice(n) for n in range(5)])
+    path = write_original(tmp_path, [{"id": "q3", "prediction": r"\boxed{D}", "metadata": USAGE}])
+    stage("evaluate", "--ids", "q3")
+    assert json.loads(path.read_text())["3"]["metrics"]["correctness"]

@@ -134,7 +134,7 @@ def test_replicas_share_the_work_and_losing_one_loses_no_question(stage, cli, se
         failing.script = lambda asked: Say(drop=True) if fault == "hangs up" else Say(status=503)
         lost = f"http://127.0.0.1:{closed.getsockname()[1]}/v1" if fault == "refuses connections" else failing.url
         cli.configure(f"[vllm_models]\nm = {json.dumps([lost, server.url, second.url])}")
-        solve(cli, "--model", "m")
+        solve(cli, "--model", "m", *(["--stream"] if fault == "answers 503" else []))
     assert len(stored(tmp_path)) == len(server.asked) + len(second.asked) == 60
     assert min(len(server.asked), len(second.asked)) > 5
 
