@@ -116,9 +116,10 @@ def _mark_uncalculated(grid: dict[int, list[Any]], values: Any, formulas: Any, p
 def _read_inline_runs(grid: dict[int, list[Any]], markup: bytes) -> None:
     """When it streams, openpyxl keeps raised and lowered text only in shared strings, not in a cell's own."""
     for _, cell in ElementTree.iterparse(io.BytesIO(markup)):
-        if cell.tag.endswith("}c") and cell.get("r") and cell.find(".//{*}vertAlign") is not None:
-            number, column = coordinate_to_tuple(cell.get("r"))
-            grid[number][column - 1] = shown_text(CellRichText.from_tree(cell.find("{*}is")))
+        runs = cell.find("{*}is") if cell.tag.endswith("}c") else None
+        if runs is not None and "r" in cell.attrib:
+            number, column = coordinate_to_tuple(cell.attrib["r"])
+            grid[number][column - 1] = shown_text(CellRichText.from_tree(runs))  # type: ignore[arg-type]
 
 
 def _fill_merged(grid: dict[int, list[Any]], markup: bytes, path: Path) -> None:

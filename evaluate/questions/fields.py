@@ -14,6 +14,7 @@ from .record import Question
 from .values import is_missing, read_lines, read_list, read_names, read_points, read_string, read_truth
 
 _SUBSET_OF = {plain_name(name): name for name in SUBSETS}
+_TEXT_FIELDS = frozenset(FIELDS) - {"point_value", "answer", "images", "subset"}
 _Plan = tuple[tuple[str, str | None], ...]  # each key and its field, with a field's better names first
 
 
@@ -78,6 +79,10 @@ def _read_fields(row: Row, readers: dict[str, Callable[[Any], Any]]) -> tuple[di
         if field is None or field in values:
             if not is_missing(raw) and (field is None or key != field):
                 extra[key] = raw
+            continue
+        if type(raw) is str and field in _TEXT_FIELDS and "\r" not in raw:  # most values: spare them three calls
+            if text := raw.strip():
+                values[field] = text
             continue
         try:
             value = readers[field](raw)

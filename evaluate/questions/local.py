@@ -1,5 +1,8 @@
 """A paper in a local file: JSON, JSON Lines, CSV, xlsx or parquet."""
 
+import contextlib
+import gc
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
@@ -12,6 +15,19 @@ from .record import Paper
 from .sheets import question_rows
 
 
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """The collector would search a large paper's many new objects for cycles, again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def read_paper(path: Path, paper_dir: Path, subject: str | None = None) -> Paper:
     """The whole file. `subject` only labels the questions that have none."""
     rows = question_rows(read_rows(path, columns=COLUMNS))
