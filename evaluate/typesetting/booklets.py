@@ -88,7 +88,8 @@ class Shelf:
         for name, entry in free.items():
             by_content[entry["text"], entry.get("figures")].append(name)
         for question in self._questions:
-            names = by_content[tuple(self._contents[question.id].values())]
+            content = self._contents[question.id]
+            names = by_content[content["text"], content["figures"]]
             if question.id not in entries and names:
                 entries[question.id] = free.pop(names.pop(0))
         return {**{q.id: free[q.id] for q in self._questions if q.id in free}, **entries}

@@ -52,11 +52,10 @@ def measure(browser, path):
             session = context.new_cdp_session(page)
             session.send("Performance.enable")
             page.goto(path.as_uri() + fragment, wait_until="commit")
-            shown = page.wait_for_function(
-                f"document.querySelector('{selector}') && performance.now()", timeout=200_000
-            )
+            page.wait_for_selector(selector, timeout=200_000)
+            shown = page.evaluate("performance.now()")
             metrics = {metric["name"]: metric["value"] for metric in session.send("Performance.getMetrics")["metrics"]}
-            print(f"{name}: {shown.json_value() / 1000:.2f} s, {metrics['ProcessTime']:.2f} s of the tab's CPU")
+            print(f"{name}: {shown / 1000:.2f} s, {metrics['ProcessTime']:.2f} s of the tab's CPU")
     print("load average:", os.getloadavg()[0])
 
 
