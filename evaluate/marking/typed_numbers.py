@@ -12,6 +12,7 @@ _TOLERANCE = Fraction(1, 10**5)
 _SMALL_BESIDE_THE_KEY = Fraction(1, 1000)
 _MANTISSA_TOLERANCE = Fraction(1, 10)
 _NAME = re.compile(r"(?:\\?[^\W\d][\w']*(?:_\{[^{}]*\})?(?:\([\w, ]*\))?|\([^\W\d][\w{}, ]*\)) ?[=≈∈] ?")
+_E_NOTATION = re.compile(r"^([+-]?\d*\.?\d+)[eE]\+?(-?)0*(\d{1,3})(?![\d.^])")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 
 
@@ -26,15 +27,15 @@ def without_unit(text: str, unit: str) -> str:
     unit = squeeze(plain(unit))
     ending = re.search(r" ?".join(map(re.escape, unit)) + "$", text) if unit else None
     rest = text[: ending.start()] if ending else ""
-    if rest and (read_number(without_name(rest)) or rest.endswith(" ") or not unit[0].isalpha()):
+    if rest and (read_number(_standard(without_name(rest))) or rest.endswith(" ") or not unit[0].isalpha()):
         return rest.strip() if re.search(r"[^+\-×·*/=( ] *$", rest) else text
     return text
 
 
 def compare_number(key: str, answer: str, unit: str, subject: str) -> Verdict:
-    key, answer = (_ungrouped(without_name(text).removeprefix("≈").strip()) for text in (key, answer))
+    key, answer = (_standard(without_name(text).removeprefix("≈").strip()) for text in (key, answer))
     wanted, given = read_number(key), read_number(answer)
-    is_scientific = bool(wanted and wanted.value and re.search(r"[eE]|10\^", key))
+    is_scientific = bool(wanted and wanted.value and "10^" in key)
     size = abs(number.value) if (number := wanted or given) else Fraction(0)
     allowed = _MANTISSA_TOLERANCE * _magnitude(size) if is_scientific else min(_TOLERANCE, size * _SMALL_BESIDE_THE_KEY)
     if wanted and given:
@@ -50,8 +51,9 @@ def compare_number(key: str, answer: str, unit: str, subject: str) -> Verdict:
     return compare(key, answer, subject=subject, relative_tolerance=float(allowed / size) if size else 1e-9)
 
 
-def _ungrouped(text: str) -> str:
-    return text.replace(",", "") if _GROUPED.fullmatch(text) else text
+def _standard(text: str) -> str:
+    """Where a number is asked for, 1,000 is a thousand, and the e of 2e-6 is not Euler's."""
+    return text.replace(",", "") if _GROUPED.fullmatch(text) else _E_NOTATION.sub(r"\1×10^{\2\3}", text)
 
 
 def _magnitude(size: Fraction) -> Fraction:

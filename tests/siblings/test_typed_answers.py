@@ -111,7 +111,8 @@ def test_the_leaderboards_form(kind, answer, written):
 
 
 def test_any_text_gets_a_verdict():
-    pieces = [*r"( ) [ ] \{ \} { } , ; = ± ∪ | $ 1 0 -2.5 x e \pi \frac ^ _ \infty or A True 10^{3} %".split(), " "]
+    words = r"( ) [ ] \{ \} { } , ; = ± ∪ | $ 1 0 -2.5 x e \pi \frac ^ _ \infty or A True 10^{3} %"
+    pieces = [*words.split(), " "]
     draw = random.Random(7)
     for _ in range(600):
         key, answer = ("".join(draw.choices(pieces, k=draw.randint(1, 6))) for _ in range(2))
