@@ -7,7 +7,7 @@ from livek12bench.analyze.rules.parser import parse
 from livek12bench.analyze.rules.wording import plain
 
 PAGE = 2500  # characters of OCR text, LaTeX included
-REPEATS = 5
+REPEATS = 3
 
 
 def paper(pages: int) -> tuple[list[str], int]:
@@ -32,7 +32,7 @@ def paper(pages: int) -> tuple[list[str], int]:
 
 def main() -> None:
     print("pages  questions  seconds  ms a page")
-    for pages in (20, 40, 80, 160, 320):
+    for pages in (20, 80, 320):
         lines, count = paper(pages)
         times = []
         for _ in range(REPEATS):

@@ -32,7 +32,8 @@ _BLOCKS = (
     ("\\[", "\\]"),
 )
 _INLINE_NUMBER = re.compile(
-    rf"(?:(?<=[\s。;)$_?{CJK}])|(?<=\D\.)|(?<=\.[A-E]))(?<![图表第式])[1-9]\d{{0,2}}\s?[.、](?=\s*\S)"
+    rf"(?:(?<=[\s。;)$_?{CJK}])|(?<=\D\.)|(?<=\.[A-E]))"
+    r"(?<![图表第式])(?<![图表第式] )[1-9]\d{0,2}\s?[.、](?=\s*\S)"
 )
 _AFTER_HEADING = re.compile(
     rf"\d+\s*[-~—]\s*\d+[\s.:]*[A-G]{{2}}|(?<=[题:)\s])[A-D][A-D ]{{2,}}$"
@@ -136,7 +137,7 @@ def _classified(piece: Piece, *, inline: bool) -> Piece:
         tag = read_tag(marker.rest)
     elif heading_level(piece.plain) is not None:
         piece.role = Role.HEADING
-    elif not inline and is_answers_title(piece.plain) and not (tag and tight(tag[1])):
+    elif not inline and is_answers_title(piece.plain) and not (tag and tag[1].strip(" *#:：")):
         piece.role = Role.ANSWERS
     elif tag:
         piece.role = Role.TAG

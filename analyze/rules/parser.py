@@ -17,7 +17,7 @@ from .numbering import Numbered
 from .points import check_points, give_points, group_optional, stated_total
 from .records import Parsed, Piece, Pin, Role, line_ranges, lines_named, spans
 from .starts import CAPTION
-from .wording import IMAGE, essence
+from .wording import IMAGE, essence, links
 
 _SUBJECTS = {
     "math": "数学|[理文]数|math|algebra|calculus|geometry",
@@ -121,7 +121,7 @@ def _with_repeats(blocks: Sequence[Block], entries: dict[int, list[Block]]) -> t
 
 def _has_content(block: Block) -> bool:
     text = cues.head_points(split_block(block)[0])[1]
-    return bool(essence(text) or IMAGE.search(text))
+    return bool(essence(text) or links(text))
 
 
 def _follow_captions(blocks: Sequence[Block]) -> None:

@@ -105,7 +105,7 @@ def answer_starts(pieces: Sequence[Piece]) -> list[Start]:
                 among_keys = not piece.tag and len(piece.tight) < 60
             if gains[0] > 1:
                 tags_seen = set()
-        elif (piece.role is Role.TEXT and at + 1 < len(pieces) and pieces[at + 1].tag and cues.letters_of(piece.text)) or (tag and tag[0] in tags_seen) or (cues.head_points(piece.text)[0] and "本" in piece.text[:6]):
+        elif (tag and tag[0] in tags_seen) or _opens_answer(pieces, at):
             starts.append(Start(at, None, as_next=_UNNUMBERED))
             tags_seen = set()
         elif piece.role in (Role.TEXT, Role.TAG) and at and piece.first > pieces[at - 1].last:
@@ -118,6 +118,15 @@ def answer_starts(pieces: Sequence[Piece]) -> list[Start]:
             fresh and not marker and not (starts and starts[-1].index == at)
         )
     return starts
+
+
+def _opens_answer(pieces: Sequence[Piece], at: int) -> bool:
+    """As "C【解析】" and "(本小题满分 12 分)" do, even without a number."""
+    piece = pieces[at]
+    before_tag = piece.role is Role.TEXT and any(other.tag for other in pieces[at + 1 : at + 2])
+    return bool(
+        (before_tag and cues.letters_of(piece.text)) or ("本" in piece.text[:6] and cues.head_points(piece.text)[0])
+    )
 
 
 def _answer_gains(pieces: Sequence[Piece], at: int, among_keys: bool, nested: bool) -> tuple[float, float | None]:

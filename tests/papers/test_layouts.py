@@ -189,6 +189,34 @@ def test_a_question_that_could_be_either_of_two_numbers_gets_no_key():
     assert "gap" in flagged(parsed)["4"] and "lost_question" in codes(parsed.flags)
 
 
+@pytest.mark.parametrize(
+    "entries",
+    [("A", "C", "B"), ("A【解析】如此", "C【解析】这般", "B【解析】那样"), ("【答案】A", "【答案】C", "【答案】B")],
+)
+@pytest.mark.parametrize("lost", [2, 3])
+def test_an_answer_that_lost_its_number_is_placed_and_flagged(entries, lost):
+    answers = "\n".join(entry if number == lost else f"{number}. {entry}" for number, entry in enumerate(entries, 1))
+    parsed = read(f"{HEAD}{choices([1, 2, 3])}参考答案\n{answers}")
+    assert (keys(parsed), flagged(parsed)) == (["A", "C", "B"], {str(lost): ["numbering"]})
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_lost_number_is_found_by_the_questions_repeat(side):
+    texts = [
+        "小车沿斜面匀速下滑，求它所受的摩擦力",
+        "两个电阻并联后接入电路，求干路中的电流",
+        "一束光从空气射入水中，求折射角的正弦",
+    ]
+    sides = [
+        "".join(f"{number}. {text}\n{tail.format(number)}" for number, text in enumerate(texts, 1))
+        for tail in ("", "【解答】如此。\n答：{} 个单位\n")
+    ]
+    sides[side] = sides[side].replace("2. ", "")
+    parsed = read("参考答案\n".join(sides))
+    assert [draft.text for draft in parsed.questions] == texts
+    assert keys(parsed) == ["1 个单位", "2 个单位", "3 个单位"]
+
+
 def test_points_that_do_not_add_up_and_text_that_belongs_nowhere():
     parsed = read(f"满分20分\n一、选择题：本题共3小题，每小题5分\n{choices([1, 2])}参考答案\n一段来历不明的话\n1-2 AB")
     assert codes(parsed.flags) == ["count", "points", "unplaced_text"]
