@@ -176,8 +176,12 @@ def _settle_parts(draft: Draft, keys: Sequence[str]) -> None:
     if draft.kind == BLANK and len(draft.answer) == 1 and BLANK_MARK.match(keys[0].strip("$ ")):
         if len(BLANK_MARK.findall(draft.text)) > 1:
             draft.flag("incomplete_key", "the key seems to lack the answer to one of the blanks")
-    elif 1 < len(draft.answer) < len(cues.subparts(draft.text)):
-        draft.flag("incomplete_key", f"{len(cues.subparts(draft.text))} sub-questions have {len(draft.answer)} keys")
+    elif len(draft.answer) < len(cues.subparts(draft.text)) and (draft.answer[1:] or _is_first_part(draft.answer[0])):
+        draft.flag("incomplete_key", f"the key answers {len(draft.answer)} of {len(cues.subparts(draft.text))} parts")
+
+
+def _is_first_part(key: str) -> bool:
+    return cues.subpart_number(plain(key)) == 1 and len(cues.SUBPART.findall(plain(key))) == 1
 
 
 def _signs(parts: Sequence[str]) -> int:

@@ -217,6 +217,12 @@ def test_a_lost_number_is_found_by_the_questions_repeat(side):
     assert keys(parsed) == ["1 个单位", "2 个单位", "3 个单位"]
 
 
+@pytest.mark.parametrize("key", ["(1) 4", "(1) 4 (2) 5"])
+def test_a_key_that_lacks_a_part(key):
+    parsed = read(f"1.（9分）已知数列。\n(1) 求首项；\n(2) 求公差；\n(3) 求和。\n【答案】{key}")
+    assert flagged(parsed) == {"1": ["incomplete_key"]}
+
+
 def test_points_that_do_not_add_up_and_text_that_belongs_nowhere():
     parsed = read(f"满分20分\n一、选择题：本题共3小题，每小题5分\n{choices([1, 2])}参考答案\n一段来历不明的话\n1-2 AB")
     assert codes(parsed.flags) == ["count", "points", "unplaced_text"]
