@@ -108,7 +108,7 @@ def _connect(address: str) -> tuple[Any, bool]:
     _check_reachable(address)
     try:
         ray.init(address, runtime_env=environment, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, ValueError, RuntimeError) as error:
+    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise _unreachable(address, error) from None
     return ray, True
 

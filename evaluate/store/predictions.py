@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -78,6 +79,9 @@ def _problem(entry: Any, path: Path) -> str | None:
         return "is not an object"
     if name := _mistyped(entry, _TYPES) or _mistyped(entry.get("metrics") or {}, _METRIC_TYPES):
         return f"has a value of the wrong type under `{name}`"
+    for name in ("outcome_score", "error_num"):
+        if not 0 <= ((entry.get("metrics") or {}).get(name) or 0) < math.inf:
+            return f"has an impossible number under `{name}`"
     if not isinstance((entry.get("metadata") or {}).get("usage") or {}, dict):
         return "has a `usage` that is not an object"
     if entry and "id" not in entry and not {"prediction", "calls"} & set(entry):

@@ -97,7 +97,13 @@ def test_a_second_process_is_told_who_holds_the_run_while_other_models_and_reade
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda text: text[:-40], lambda text: "", lambda text: "[]", lambda text: '{"0": {"prediction": 7}}']
+    "damage",
+    [
+        lambda text: text[:-40],
+        lambda text: "",
+        lambda text: '{"0": {"prediction": 7}}',
+        lambda text: '{"0": {"prediction": "A", "metrics": {"outcome_score": NaN}}}',
+    ],
 )
 def test_a_damaged_file_is_never_overwritten(stage, server, tmp_path, damage):
     stage.paper([choice(0), choice(1)])
