@@ -29,7 +29,9 @@ class Origin:
         return InputError(f"{self.file}: `{name}` must be {wanted}.")
 
     def path(self, name: str, value: Any) -> Path:
-        if not isinstance(value, str | os.PathLike) or not str(value).strip() or not str(value).isprintable():
+        if not isinstance(value, str | os.PathLike) or not str(value).strip():
+            raise self.wrong(name, 'a path in quotes, such as "."')
+        if not str(value).isprintable():
             raise self.wrong(name, "a path; write it with / and not with \\")
         text = str(value).strip().replace("\\", "/")
         return Path(os.path.normpath(self.folder / Path(text).expanduser()))

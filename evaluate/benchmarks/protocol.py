@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..engine.jobs import DEFAULT_MAX_TOKENS, Task
+from ..engine.jobs import DEFAULT_MAX_TOKENS, Failure, Task
 from ..errors import InputError
 from ..llm.records import Prompt, Reply
 from ..marking.records import Mark, Referral
@@ -44,11 +44,15 @@ class Sampling:
 class Check:
     """Marking that may be slow or unsafe. The task returns a `Mark` or a `Referral`.
 
-    If it times out or dies, `fallback` stands; without one, the question stays unmarked.
+    If it times out or raises, `fallback` stands; without one, the question stays unmarked.
     """
 
     task: Task
     fallback: Mark | Referral | None = None
+
+    def after(self, failure: Failure) -> Mark | Referral | None:
+        """A worker that was lost must not cost the reply its points."""
+        return None if failure.lost and isinstance(self.fallback, Mark) else self.fallback
 
 
 @dataclass(frozen=True)

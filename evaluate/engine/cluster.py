@@ -56,7 +56,7 @@ class ClusterExecutor:
                 raise result
             if not isinstance(result, CallError):
                 return result
-        return Failure(str(result))
+        return Failure(str(result), lost=True)
 
     async def close(self) -> None:
         for actors in self._actors.values():

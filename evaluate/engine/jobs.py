@@ -37,6 +37,7 @@ class Task:
 class Failure:
     reason: str
     paid: Reply | None = None  # what was bought all the same
+    lost: bool = False  # the worker died, which says nothing about the job
 
 
 Job = Call | Task

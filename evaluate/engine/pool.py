@@ -39,7 +39,7 @@ class TaskPool:
             return Failure(f"timed out after {task.seconds:g} s")
         except (asyncio.IncompleteReadError, ConnectionError):
             await _kill(process)
-            return Failure("the process that worked on it died")
+            return Failure("the process that worked on it died", lost=True)
         except asyncio.CancelledError:
             await _kill(process)
             raise

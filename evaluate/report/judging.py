@@ -1,5 +1,6 @@
 """How far the marks can be trusted: the panel's agreement, and keys that look wrong."""
 
+import functools
 import re
 import unicodedata
 from collections import defaultdict
@@ -67,6 +68,7 @@ def _answer(script: Script) -> str:
     return "; ".join(find_boxes(script.reply.text)) if script.reply else ""
 
 
+@functools.lru_cache(maxsize=4096)
 def _plain(answer: str, kind: str) -> str:
     if kind == CHOICE and (letters := read_letters(answer)):
         return "".join(sorted(letters))

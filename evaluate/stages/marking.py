@@ -104,8 +104,8 @@ class Marking:
             self._panel.receive(job, outcome)
         elif not isinstance(outcome, Failure):
             self._verdict = outcome
-        elif isinstance(self._verdict, Check) and self._verdict.fallback:
-            self._verdict = self._verdict.fallback
+        elif isinstance(self._verdict, Check) and (fallback := self._verdict.after(outcome)):
+            self._verdict = fallback
         else:
             self.failure = outcome.reason
 

@@ -34,9 +34,9 @@ def digest(*values: Any) -> str:
     return hasher.hexdigest()[:16]
 
 
-def _of_reply(reply: str) -> str:
-    """A report reads every reply of every model, and SHA-256 would be a third of its time."""
-    return xxhash.xxh3_128_hexdigest(reply.encode("utf-8", "surrogatepass"))
+def _quick_digest(*texts: str) -> str:
+    """A report checks every reply of every model, and SHA-256 would be a third of its time."""
+    return xxhash.xxh3_64_hexdigest("\0".join(texts).encode("utf-8", "surrogatepass"))
 
 
 def of_text(question: Question) -> str:
@@ -80,8 +80,8 @@ def changed_parts(stored: Fingerprint, wanted: Fingerprint) -> list[str]:
 
 
 def of_mark(question: Question, reply: str) -> str:
-    return digest(question.kind, repr(float(question.points)), *question.answer, _of_reply(reply))
+    return _quick_digest(question.kind, repr(float(question.points)), *question.answer, reply)
 
 
 def of_critique(question: Question, reply: str) -> str:
-    return digest(question.solution, _of_reply(reply))
+    return _quick_digest(question.solution, reply)

@@ -91,11 +91,17 @@ def _problem(entry: Any, path: Path) -> str | None:
     for call in entry.get("calls", ()):
         if not isinstance(call, dict) or not {"role", "model", "fingerprint", "prediction"} <= set(call):
             return "has an incomplete item under `calls`"
-    return next(filter(None, (_problem(sample, path) for sample in entry.get("samples", ()))), None)
+    for sample in entry.get("samples", ()):
+        if problem := _problem(sample, path):
+            return problem
+    return None
 
 
 def _mistyped(fields: Fields, types: dict[str, tuple[type, ...]]) -> str | None:
-    return next((name for name, kinds in types.items() if name in fields and not isinstance(fields[name], kinds)), None)
+    for name in types.keys() & fields.keys():
+        if not isinstance(fields[name], types[name]):
+            return name
+    return None
 
 
 def _damaged(path: Path, problem: str) -> InputError:

@@ -61,9 +61,10 @@ class Run:
 
     def scripts(self, questions: Iterable[Question]) -> list[Script]:
         return [
-            self._script(question, index, sample)
+            self._script(question, index, sample, samples[0].metrics.get("excluded"))
             for question in questions
-            for index, sample in enumerate(self.samples(question))
+            for samples in [self.samples(question)]
+            for index, sample in enumerate(samples)
         ]
 
     def take_over(self, other: "Run") -> None:
@@ -153,8 +154,7 @@ class Run:
         self._journal.clear()
         self._unsaved = False
 
-    def _script(self, question: Question, index: int, sample: Sample) -> Script:
-        excluded = self.sample(question, 0).metrics.get("excluded")
+    def _script(self, question: Question, index: int, sample: Sample, excluded: bool | None) -> Script:
         if not sample.answers(question):
             return Script(question, self.model, index, excluded=excluded, spend=sample.spend())
         mark, critique = sample.mark(question), sample.critique(question)

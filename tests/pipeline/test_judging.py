@@ -150,3 +150,41 @@ def test_check_judges_counts_each_judges_mistakes_and_pays_once(cli, server, tmp
         ]
     assert len(server.asked) == 6
     assert cli("check-judges").out.splitlines()[1].split()[3:] == ["0", "0", "100.0%"]
+
+
+FRAGILE = """
+import os, time
+from livek12bench.evaluate.benchmarks import Benchmark, Check, Mark, Paper, Prompt, Question, Task
+
+def check(name):
+    if name == "dies":
+        os._exit(1)
+    if name == "hangs":
+        time.sleep(600)
+    if name == "swells":
+        bytearray(1 << 40)
+    return Mark(1, True, "", "checked")
+
+class Fragile(Benchmark):
+    name = "fragile"
+
+    def load(self, source, settings):
+        return Paper("p", tuple(Question(name, "[Q0]", point_value=1) for name in ("dies", "hangs", "swells", "fine")))
+
+    def prompt(self, question, sitting):
+        return Prompt("", (question.text,))
+
+    def mark(self, question, reply, sitting):
+        seconds = 0.3 if question.id == "hangs" else 60
+        return Check(Task(check, (question.id,), seconds), Mark(0, False, "", "undecided"))
+
+BENCHMARKS = [Fragile()]
+"""
+
+
+def test_a_check_that_hangs_or_swells_falls_back_but_a_lost_worker_gives_no_mark(cli, server, tmp_path):
+    (tmp_path / "fragile.py").write_text(FRAGILE)
+    cli.configure('plugins = ["fragile.py"]')
+    cli("run", "--benchmark", "fragile", "--model", "m", "--base-url", server.url, "--no-html", status=1)
+    reasons = {name: entry.get("metrics", {}).get("reason") for name, entry in by_id(tmp_path, run="fragile").items()}
+    assert reasons == {"dies": None, "hangs": "undecided", "swells": "undecided", "fine": "checked"}
