@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from .markup import plain
 
+LONE_LETTER = re.compile(r"(?<![A-Za-z\\])[A-H](?![A-Za-z_^])")
+_NONE_OF_THEM = re.compile(r"\b(?:none|neither|no (?:correct|option|answer)|cannot)\b|无|没有|都不|均不", re.IGNORECASE)
 _PREFIX = re.compile(
     r"(?:(?:the )?(?:final |correct )?(?:answers?|options?|choices?)(?: is| are)?"
     r"|【答案】|(?:正确)?答案[是为]?|故?选项?|both |[ :*\"“])*",
@@ -79,6 +81,12 @@ def leading_letters(text: str) -> frozenset[str] | None:
 def is_hedged(rest: str) -> bool:
     """Whether the plain text after some letters offers others in their place."""
     return _HEDGE.match(rest) is not None
+
+
+def declines(content: str) -> bool:
+    """Whether an answer hedges between options, or rejects them all."""
+    text = plain(content)
+    return bool(_NONE_OF_THEM.match(text) or any(is_hedged(text[one.end() :]) for one in LONE_LETTER.finditer(text)))
 
 
 def _bare(text: str) -> str:

@@ -6,6 +6,7 @@ from itertools import accumulate
 from .markup import plain, squeeze
 from .numbers import read_number
 from .sight import compare_at_sight, compare_plainly
+from .spellings import is_allowed_reading, read_spellings
 from .values.chemistry import compare_chemistry
 from .values.expressions import compare_expressions
 from .values.groups import compare_lists, compare_ratios, compare_sets, compare_tuples
@@ -28,12 +29,6 @@ _RULES_WITH_MEMBERS = (
     compare_tuples,
     compare_ratios,
 )
-_ONE_EXAMPLE = re.compile(
-    r"[ ,;(]*(?:答案不[唯惟]一|(?:the )?answers? (?:is not unique|may vary)|not unique)[^()]*\)?", re.I
-)
-# "The greatest speed is" before a key's value, unless it says more than what the value is.
-_LEAD_IN = re.compile(r"(?=.{0,20}[\u4e00-\u9fff]{2})[^,;=<>≤≥为是]{2,60}[为是]:?|The [A-Za-z ]{2,60}? is ")
-_SAYS_MORE = re.compile(r"[不无至约且并向或和]|存在|分别|\b(?:not|and|or|when|if|no)\b")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 _E_NOTATION = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)[eE]([+-]?\d{1,3})(?![\d.])")
@@ -52,7 +47,9 @@ def compare(key: str, answer: str, *, subject: str = "math", relative_tolerance:
     With `relative_tolerance`, marking is a competition's: a decimal within it is right and one outside it is wrong,
     significant figures do not count, and (1, 3) is the range 1 < x < 3.
     """
-    return compare_in_context(key, answer, Context(subject.lower(), relative_tolerance))
+    return compare_in_context(
+        key, answer, Context(subject.lower(), relative_tolerance, lists_roots=relative_tolerance is not None)
+    )
 
 
 def compare_in_context(key: str, answer: str, context: Context) -> Verdict:
@@ -65,9 +62,10 @@ def compare_in_context(key: str, answer: str, context: Context) -> Verdict:
         return Verdict(None, "e may be Euler's number or a power of ten")
     if not (context.may_be_math and (_EULER_OR_TEN.search(key) or _EULER.search(_E_NOTATION.sub("", key)))):
         key, answer = (_E_NOTATION.sub(r"\1×10^{\2}", text) for text in (key, answer))
-    example = _ONE_EXAMPLE.sub("", key)
-    spellings = [_without_lead_in(plain(spelling)) for spelling in re.split("# ?#", example)[:4]]
-    verdicts = [_compare(*_without_commas(spelling, answer, context), context) for spelling in spellings]
+    if is_allowed_reading(key, answer):
+        return Verdict(True, "a reading that the key allows")
+    spellings = read_spellings(key)
+    verdicts = [_compare(*_without_commas(spelling, answer, context), context) for spelling in spellings.texts]
     verdict = max(verdicts, key=lambda one: (False, None, True).index(one.right))
     if verdict.right is False and _is_ambiguous_comma(key, answer):
         return Verdict(None, "the comma may separate thousands, decimals or values")
@@ -75,7 +73,7 @@ def compare_in_context(key: str, answer: str, context: Context) -> Verdict:
         verdict = Verdict(None, "words that no rule can compare")
     if _RANGE_OR_SPELLINGS.fullmatch(squeeze(key)) and context.tolerance is None:
         return never_wrong(verdict, "the key may be a range, or several spellings")
-    return verdict if example == key else never_wrong(verdict, "the key is only one of the right answers")
+    return verdict if spellings.are_all else never_wrong(verdict, "the key is only one of the right answers")
 
 
 def _compare(key: str, answer: str, context: Context) -> Verdict:
@@ -113,12 +111,6 @@ def _may_not_be_algebra(key: str, answer: str, context: Context) -> bool:
 
 def _depth(text: str) -> int:
     return max(accumulate((character in "([{⟨") - (character in ")]}⟩") for character in text), default=0)
-
-
-def _without_lead_in(key: str) -> str:
-    lead_in = _LEAD_IN.match(key)
-    value = key[lead_in.end() :].strip() if lead_in and not _SAYS_MORE.search(lead_in[0]) else ""
-    return value if value and not re.search("[\u4e00-\u9fff,;]", re.sub(r"[(\[].*[)\]]", "", value)) else key
 
 
 def _without_commas(key: str, answer: str, context: Context) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """From what was read in a reply to its mark: choices, partial credit, and values part by part."""
 
 import math
+import re
 
 from ..questions.record import Question
 from .chosen import read_chosen
@@ -44,7 +45,7 @@ def decide(question: Question, reply: str, options: MarkingOptions, compare: Com
 
 
 def _mark_choice(question: Question, key: frozenset[str], answer: str, options: MarkingOptions) -> Mark:
-    chosen = read_chosen(answer, several=len(key) > 1)
+    chosen = read_chosen(answer, several=len(key) > 1, question_text=question.text)
     letters, wanted = "".join(sorted(chosen.letters)), "".join(sorted(key))
     if chosen.unboxed and options.strict_box:
         return Mark(0.0, False, letters, "no box, and --strict-box is set", unboxed=True)
@@ -93,9 +94,9 @@ def _judge_parts(parts: tuple[str, ...], finals: Finals, demands: Demands, compa
 
 
 def _judge_value(key: str, value: str, unit: str, demands: Demands, compare: Comparer) -> Verdict:
-    name, equals, rest = plain(value).partition("=")
-    if equals and "=" not in key and len(value) <= LONGEST and demands.asks_for(squeeze(name)):
-        value = rest
+    name, *rest = re.split("[=为是]", plain(value), maxsplit=1)
+    if rest and "=" not in key and len(value) <= LONGEST and demands.asks_for(squeeze(name)):
+        value = rest[0]
     is_identical = squeeze(plain(key)) == squeeze(plain(value))
     if unit and read_number(plain(key)) and not plain(key).endswith("%") and not _is_bare(value):
         key = f"{plain(key)} {unit}"  # the paper prints the unit after the blank, and the reply repeats it

@@ -27,11 +27,13 @@ _FORM = _wording(
     r"|in (?:radians|degrees)|as a (?:fraction|decimal|percent))"
 )
 _PRECISION = _wording(
-    r"有效数字|保留|精确到|位小数|读数|示数|估[计算读]|约为|约是|近似"
-    r"|\b(?:significant|decimal places?|nearest|round|reading|reads\b|approximate|estimate|accurate to)"
+    r"有效数字|保留|精确到|位小数|读数|示数|估[计算读]|约为|约是|大约|约等于|近似"
+    r"|\b(?:significant|decimal places?|nearest|round|reading|reads\b|approximate|estimate|accurate to"
+    r"|about how|roughly)"
 )
 _ANY_EXAMPLE = _wording(
-    r"不唯一|不惟一|[写给举填]出?.{0,20}一[个种条组例]|一[个种条组].{0,8}即可|任[写选填意]一|可以[是为]|可能[是为的]|合理即可|均可|均给分"
+    r"不唯一|不惟一|(?:[写给举填].{0,21}|写出[^。？?]{0,200})一[个种条组例]"
+    r"|一[个种条组].{0,8}即可|任[写选填意]一|可以[是为]|可能[是为的]|合理即可|均可|均给分"
     r"|\b(?:not unique|answers? (?:may|can|will) vary"
     r"|(?:write|give|name|find|state)(?: down| out)? (?:one|any|an example|an? )"
     r"|any one|one (?:possible|such)|a possible|(?:can|could) be\b)"
@@ -40,6 +42,10 @@ _RANGE = _wording(r"范围|解集|区间|定义域|值域|集合|不等式|\b(?:
 _POINT = _wording(r"坐标(?![系轴原])|\bcoordinates\b")
 _MONOTONIC = _wording(r"[增减调]区间|\bintervals?\b.{0,40}(?:creas|monoton)|(?:creasing|monotonic\w*) intervals?")
 _EQUATION = _wording(r"[的线圆]方程|方程[为是]|对称轴|准线|渐近线|\b(?:equations? of|axis of|directrix|asymptote)")
+_ROOTS = _wording(
+    r"解方程|的[解根]|零点|所有|可能|\b(?:solve|roots|solutions|zeros|all|values of \W*[a-z]\W*(?:$|for|such))"
+)
+_IN_ORDER = _wording(r"分别|依次|方程组|\b(?:respectively|system|simultaneous)")
 _BLANK = re.compile(r"(?:\\?_){3,}|\\underline\{(?:\\q?quad|\\hspace\{[^{}]*\}|[\\ ~;,])*\}|▲")
 _UNIT = re.compile(r"(?:× ?10\^\{-?\d+\} ?)?(?:[%°A-Za-zμΩ/·]|\^\{-?\d\}| (?=[·/])|(?<=[·/]) )*")
 
@@ -54,7 +60,9 @@ class Demands:
 
     def asks_for(self, name: str) -> bool:
         """Whether the question ends by asking for this expression, as in "then a + b = ____"."""
-        asked = rf"(?:(?<![A-Za-z\d+\-^/·×}}])|(?<=ind)|(?<=of)|(?<=hen)){re.escape(name)}(?:=?_*\??|的值[为是]?_*)$"
+        asked = (
+            rf"(?:(?<![A-Za-z\d+\-^/·×}}])|(?<=ind)|(?<=of)|(?<=hen)){re.escape(name)}(?:[=为是]?_*\??|的值[为是]?_*)$"
+        )
         return len(name) > 1 and re.search(asked, self.ending) is not None
 
 
@@ -67,7 +75,7 @@ def read_demands(question: Question) -> Demands:
         wants_precision=bool(_PRECISION.search(text)),
         wants_range=bool(_RANGE.search(text)) and not _POINT.search(text),
         wants_equation=bool(_EQUATION.search(text)),
-        has_several_blanks=len(after_blanks) > 1,
+        lists_roots=len(after_blanks) < 2 and bool(_ROOTS.search(text)) and not _IN_ORDER.search(text),
     )
     is_example = _ANY_EXAMPLE.search(text) or re.search("不唯一|not unique", question.solution)
     is_scaled = any(after.startswith(("万", "亿")) for after in after_blanks)
@@ -76,9 +84,14 @@ def read_demands(question: Question) -> Demands:
         form=bool(_FORM.search(text)),
         # Either kind of bracket is accepted on an interval of increase.
         open_ended_key=bool(is_example or is_scaled or _MONOTONIC.search(text)),
-        blank_units=tuple(unit[0] if unit else "" for unit in map(_UNIT.match, after_blanks)),
+        blank_units=tuple(_unit(after) for after in after_blanks),
         ending=squeeze(plain(_BLANK.sub("_", text)[-120:])),
     )
+
+
+def _unit(after_blank: str) -> str:
+    unit = _UNIT.match(re.sub("^度", "°", after_blank))
+    return unit[0] if unit else ""
 
 
 def why_only_a_panel(question: Question) -> str | None:

@@ -27,6 +27,7 @@ _FORMULA_AFTER = re.compile(r"[\d<>≤≥≠±×·/^_+√π!=-]|\\(?!end|\\)[a-z
 _UNIT_AFTER = re.compile(r"(?:[%°A-Za-zμΩ][A-Za-zμΩ/·]{0,8}(?:\^\{-?\d\})?[ ·/]{0,3}){1,4}|[千厘毫分]?[米克秒升]|度")
 _SENTENCE_AFTER = re.compile(r"(?:is|are|as|and|or|in|for|so|if|when|which|with|at|the|[a-z]{5,})\b", re.IGNORECASE)
 _SEPARATORS = (re.compile(r";|\\\\"), re.compile(r"[,;、]|\band\b|和"))
+_NEXT_BLANK = re.compile(r"(?:第[二三四五2-5]个?空|(?:[Ss]econd|[Tt]hird) blank|[Bb]lank [2-5])[为是填: ]*")
 _ALIGNMENT = re.compile(r"\\(?:begin|end)\{(?:aligned|gathered)\}|\\begin\{array\}\{l+\}|&")
 
 
@@ -136,7 +137,7 @@ def _one_part(values: list[str], gaps: list[str]) -> Finals:
     """Boxes side by side are one answer, such as two roots."""
     joined, rivals = values[-1], values[:-1]
     for gap in reversed(gaps):
-        link = _NAME_BEFORE.sub("", plain(gap)).strip(" ,")
+        link = _NAME_BEFORE.sub("", _NEXT_BLANK.sub("", plain(gap))).strip(" ,")
         if link not in ("or", "或", "或者") and not cues.JOINER.fullmatch(link):
             break
         earlier = rivals.pop()
@@ -150,15 +151,17 @@ def _several_parts(values: list[str], gaps: list[str], parts: int) -> Finals:
     if len(values) < parts or not set(spelled[:-parts]) <= set(spelled[-parts:]):
         return Finals(tuple(values), doubt=f"{len(values)} boxes for {parts} parts")
     values, gaps = values[-parts:], gaps[-parts:]
-    if any(cues.DOUBT.search(gap[:_NEARBY]) or cues.REVISION.search(gap) for gap in gaps[1:]):
-        return Finals(tuple(values), doubt="one box may replace another")
     numbers = [last_part_number(gap) for gap in gaps]
+    is_numbered = numbers == list(range(1, parts + 1))
+    # After the next part's number, "but" and "舍去" belong to that part's working.
+    afterwords = [_PART_NUMBER.split(plain(gap[:_NEARBY]))[0] if is_numbered else gap[:_NEARBY] for gap in gaps[1:]]
+    if any(map(cues.DOUBT.search, afterwords)) or any(map(cues.REVISION.search, gaps[1:])):
+        return Finals(tuple(values), doubt="one box may replace another")
     own_numbers = [re.match(r"\((\d)\) ?(?=[^(])", plain(value)) for value in values]
     if all(own_numbers):
         return _share_out(" ".join(values), parts, unboxed=False)
     if any(later < earlier for earlier, later in pairwise(number for number in numbers if number)):
         return Finals(tuple(values), doubt="the parts are answered out of order")
-    is_numbered = numbers == list(range(1, parts + 1))
     is_listed = all(cues.JOINER.fullmatch(plain(gap)) for gap in gaps[1:])
     is_repeated_whole = spelled[:-parts] in ([], spelled[-parts:])
     may_be_a_step = any(_holds_a_value(gap.partition("\n")[0]) for gap in gaps[1:])

@@ -82,6 +82,8 @@ def _plain(text: str) -> str:
     text = _LOWERED.sub(lambda run: "_{" + unicodedata.normalize("NFKC", run[0]) + "}", text)
     text = _VULGAR.sub(lambda one: r"\frac{" + unicodedata.normalize("NFKC", one[0]).replace("⁄", "}{") + "}", text)
     text = re.sub("[^①-⑳～]+", lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    if "\\ce{" in text:  # mhchem's signs for a gas and a precipitate
+        text = re.sub(r"(?<= )[v^](?= \+| ?\})", lambda sign: "↑" if sign[0] == "^" else "↓", text)
     text = re.sub(r"(?<=\d) ?\\q?quad ?(?=\d)", ", ", text)
     text = re.sub(r"\\(?:left|right)\.|\\hspace\{[^{}]*\}", "", text)
     text = re.sub(r"\\textcircled ?\{([1-9])\}", lambda digit: chr(ord("①") + int(digit[1]) - 1), text)

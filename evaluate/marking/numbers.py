@@ -84,6 +84,9 @@ def _may_be_rounding(key: Number, answer: Number, context: Context, measured: bo
     if key.is_decimal and len(key.digits) > 2 and gap == key.step:  # tables differ in the last digit
         return True
     is_close = gap <= abs(key.value) * _MEASURING_ERROR
+    rounds_to_key = key.step is not None and len(key.digits) > 1 and gap <= key.step / 2  # as 16.67 does to 17
+    if rounds_to_key and (answer.is_decimal or not context.is_math):
+        return True
     if any(number.is_decimal and number.step is None for number in (key, answer)) and is_close:
         return True
     if context.wants_precision:

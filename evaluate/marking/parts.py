@@ -14,9 +14,9 @@ _IN_BRACKETS = [
     re.compile(rf"{_NOT_AN_ARGUMENT}[(（] ?({number}) ?[)）](?:\.(?!\d))?")
     for number in ("[0-9０-９]{1,2}", "[IVX]{1,4}|[Ⅰ-Ⅹ]", "[ivx]{1,4}|[ⅰ-ⅹ]", "[a-h]")
 ] + [re.compile("([⑴-⒇])")]
-_MARKERS = [*_IN_BRACKETS, re.compile("([①-⑳])"), re.compile(r"(?<!\S)([0-9]{1,2})[.．)、](?=\s)")]
+_MARKERS = [*_IN_BRACKETS, re.compile(r"([①-⑳])[.．]?"), re.compile(r"(?<!\S)([0-9]{1,2})[.．)、](?=\s)")]
 _PREAMBLE = re.compile(r"(?:[\s$:：*]|\\text\w{0,2}\{|【?答案】?|解|Answers?)*")
-_OWN_NUMBER = re.compile(r"^[(（] ?([0-9]{1,2}) ?[)）]\s*(?=[^\s(（、,，和])")
+_OWN_NUMBER = re.compile(r"^[(（] ?([0-9]{1,2}|[a-h]|[ivx]{1,4}|[IVX]{1,4}|[Ⅰ-Ⅹ]) ?[)）]\s*(?=[^\s(（、,，和])")
 _NO_TEXT = re.compile(r"(?:[ ,;、.→]|and|or|[和与及或])*")
 
 
@@ -38,7 +38,7 @@ def key_parts(question: Question) -> tuple[str, ...]:
         return tuple(f"See the reference solution {marker}".strip() for marker in sub_questions(question.text) or [""])
     parts = [part for text in question.answer for part in split_numbered(text) or [text.strip()]]
     numbered = [_OWN_NUMBER.match(part) for part in parts]
-    if len(parts) > 1 and all(marker and int(marker[1]) == place for place, marker in enumerate(numbered, 1)):
+    if len(parts) > 1 and all(marker and _number(marker) == place for place, marker in enumerate(numbered, 1)):
         parts = [_OWN_NUMBER.sub("", part) for part in parts]
     return tuple(part or "See the reference solution" for part in parts)
 

@@ -12,6 +12,7 @@ POINTER = re.compile(
     r"|\b(?:see|refer to|as shown|as in|omitted|proofs?|proved|proven|QED)\b",
     re.IGNORECASE,
 )
+_METRE_TIMES_UNIT = re.compile(r"\d ?m [sNJWAVCFHTΩ]$")
 
 
 def compare_at_sight(key: str, answer: str, context: Context) -> Verdict | None:
@@ -26,6 +27,8 @@ def compare_at_sight(key: str, answer: str, context: Context) -> Verdict | None:
 
 def compare_plainly(key: str, answer: str, context: Context) -> Verdict | None:
     if key and squeeze(key) == squeeze(answer):
+        if bool(_METRE_TIMES_UNIT.search(key)) != bool(_METRE_TIMES_UNIT.search(answer)):
+            return Verdict(None, "the m may be a metre, or the prefix milli")
         return Verdict(True, "the same as the key")
     wanted, given = read_number(key), read_number(answer)
     return compare_numbers(wanted, given, context) if wanted and given else None

@@ -18,7 +18,7 @@ class Context:
     wants_precision: bool = False  # significant figures, decimal places or an instrument's reading
     wants_range: bool = False  # so (1, 3) is an interval
     wants_equation: bool = False  # so 2 does not answer for x = 2
-    has_several_blanks: bool = False  # so "1, 2" is not "1 or 2"
+    lists_roots: bool = False  # so the key "1, 2" means "1 or 2", and not two blanks
 
     @property
     def is_math(self) -> bool:

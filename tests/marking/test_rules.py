@@ -37,6 +37,7 @@ def check_cases(path):
         )
         if isinstance(result, Mark) or case["question_type"] == CHOICE:
             assert result.correct == case["correct"], case
+        assert isinstance(result, Mark) or not case.get("settled"), case
         if case["correct"] and case["question_type"] != CHOICE:
             right, settled = right + 1, settled + isinstance(result, Mark)
     assert settled >= 0.7 * right > 0
@@ -44,6 +45,11 @@ def check_cases(path):
 
 def test_the_shipped_cases():
     check_cases(ROOT / "evaluate/marking/cases.jsonl")
+
+
+def test_ordinary_replies_and_keys():
+    """Model-labelled. The rules must go on deciding each case that is marked `settled`."""
+    check_cases(ROOT / "tests/marking/ordinary_cases.jsonl")
 
 
 def test_the_shared_cases(shared):

@@ -42,7 +42,7 @@ def compare_lists(key: str, answer: str, context: Context, compare: Comparer) ->
         given = _List(members, frozenset({"or"}))
     if len(wanted.members) == 1:
         return _compare_with_one(key, given, context, compare)
-    may_be_roots = context.is_math and wanted.separators == {","} and not context.has_several_blanks
+    may_be_roots = context.is_math and wanted.separators == {","} and (context.lists_roots or wanted.unknown)
     if given.is_alternatives and not wanted.is_alternatives and not may_be_roots:
         return Verdict(None, "alternatives, where the key has several values")
     if wanted.is_alternatives or given.is_alternatives or (wanted.unknown and len(set(wanted.names)) == 1):

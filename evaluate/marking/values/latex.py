@@ -98,7 +98,7 @@ class _Reader:
         is_whole = self.next.isdigit()
         factors = [self.power()]
         while self.starts_factor():
-            if self.kind == "number":
+            if self.kind == "number" and not (factors[-1].kind == "add" and self.tokens[-2][1] == "^"):  # (n-1)2^n
                 raise Unreadable("a number follows a factor")
             opener, before, factor = self.next, factors[-1], self.power()
             if (

@@ -6,7 +6,8 @@ from dataclasses import replace
 from ..markup import split_outside_brackets, squeeze
 from ..numbers import ROUNDED
 from ..verdict import Comparer, Context, Unreadable, Verdict, all_of
-from .expressions import compare_equations
+from .expressions import compare_equations, is_constant
+from .units import is_quantity
 
 _LETTER = r"[A-Za-zα-ορ-ωΦΩ]'*(?:_\{(?:[^{}]|\{[^{}]*\})*\})?'*"
 _POINTS = r"(?:[A-Z](?:_\{\d\})?'?){1,3}"
@@ -16,6 +17,9 @@ _NAME = re.compile(
 )
 _EQUALS, _ORDER = re.compile("[=≈]"), re.compile("[<>≤≥]")
 _CONDITION = re.compile(r"(.*[^ ,]) ?(?:,? ?\(([^()]*[<>≤≥≠∈][^()]*)\)|, ?([^(),]*[<>≤≥≠∈][^(),]*))")
+_FOR_EVERY_TERM = re.compile(r"(?<=[^ ,])[ ,]{0,3}[(,] ?n ?∈ ?N[_^]?\{?[*+]\}? ?\)?$")  # goes without saying
+_FORMULA = re.compile(r"[A-Za-z\dα-ωΔ_^{}+·×/\\ -]+")
+_NEXT_STATEMENT = re.compile(rf"(?: |^[\d.]+){_LETTER}$|if|when|for|so|\\\\")  # the "5 if y" of "x = 5 if y = 4"
 _FLIPPED = str.maketrans("<>≤≥", "><≥≤")
 
 
@@ -33,6 +37,8 @@ def split_name(text: str) -> tuple[str, str]:
 
 def compare_conditioned(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
     """As in "y = x + 1 (x ≠ 1)"."""
+    if any(_FOR_EVERY_TERM.search(text) for text in (key, answer)):
+        return compare(_FOR_EVERY_TERM.sub("", key), _FOR_EVERY_TERM.sub("", answer), context)
     wanted, given = _CONDITION.fullmatch(key), _CONDITION.fullmatch(answer)
     if not wanted and not given:
         return None
@@ -79,7 +85,22 @@ def compare_equalities(key: str, answer: str, context: Context, compare: Compare
         wanted = split_outside_brackets(wanted.partition("≈")[0], _EQUALS)[0][-1]
     if len(second) == 1:
         return compare(wanted, given, context)
+    second = _without_formulas(second, wanted, context) if answer_name else second
     return _compare_chain(wanted, second, replace(context, wants_working_out=False), compare)
+
+
+def _without_formulas(members: list[str], key: str, context: Context) -> list[str]:
+    """In "S = 4πR^2 = 28π", a step in letters that the key lacks is working. In "a = b = 2" it is a second unknown."""
+    while len(members) > 1 and _letters(step := members[0]) - _letters(key):
+        is_formula = _FORMULA.fullmatch(step) and not _NEXT_STATEMENT.search(step)
+        if not is_formula or _NAME.fullmatch(squeeze(step)) or is_constant(step, context) or is_quantity(step, context):
+            break
+        members = members[1:]
+    return members
+
+
+def _letters(text: str) -> set[str]:
+    return set(re.findall("[A-Za-z]", re.sub(r"\\[A-Za-z]+", "", text)))
 
 
 def _compare_chain(key: str, members: list[str], context: Context, compare: Comparer) -> Verdict:

@@ -65,7 +65,7 @@ _TORQUE = frozenset({("newton", 1), ("meter", 1)})
 _FACTOR = re.compile(r"([ ·*×]*/? ?\(?)(°C|[A-Za-zμΩ\u4e00-\u9fff]+)(?:\^\{(-?[1-4])\})?\)?")
 _START = re.compile(r"(?<![\\A-Za-z°])[A-Za-zμΩ°\u4e00-\u9fff]")
 _ALSO_A_SYMBOL = re.compile(r"(?:mg|[mghLTrsCFHVAKWN])(?:\^\{\d\})?")  # 2mg is a weight more often than a mass
-_COUNTED = re.compile(r"(.*\d) ?[种个条次人名项]")
+_COUNTED = re.compile(r"(.*\d) ?(?:[种个条次人名项价]|ways|(?:square |cubic )?units)")
 # Besides powers of ten, what a number without its unit may differ by.
 _USUAL_FACTORS = {
     **dict.fromkeys(["second", "minute", "hour"], (3.6, 6.0)),
@@ -84,6 +84,8 @@ class _Quantity:
 def compare_quantities(key: str, answer: str, context: Context) -> Verdict | None:
     if (counted := _COUNTED.fullmatch(answer)) and is_constant(key, context):
         return compare_constants(key, counted[1], context)
+    if (counted := _COUNTED.fullmatch(key)) and is_constant(counted[1], context) and is_constant(answer, context):
+        return compare_constants(counted[1], answer, context)
     wanted, given = _read_quantity(key, context), _read_quantity(answer, context)
     if wanted and given:
         return _compare_both(wanted, given, context)
@@ -98,6 +100,10 @@ def compare_quantities(key: str, answer: str, context: Context) -> Verdict | Non
         return lacking
     verdict = compare_constants(*((quantity.number, bare) if wanted else (bare, quantity.number)), context, True)
     return verdict if verdict.right is False else lacking
+
+
+def is_quantity(text: str, context: Context) -> bool:
+    return _read_quantity(text, context) is not None
 
 
 @lru_cache(maxsize=1)

@@ -16,8 +16,10 @@ _SCALES = """
 向左|方向向左|left 向右|方向向右|right
 向上|方向向上|up|upward|upwards 向下|方向向下|down|downward|downwards
 顺时针|clockwise 逆时针|counterclockwise|anticlockwise
-吸热 放热
+吸热|吸热反应 放热|放热反应
 正极 负极
+正|正电 负|负电
+充分不必要|充分不必要条件 必要不充分|必要不充分条件 充要|充要条件|充分必要 既不充分也不必要|既不充分也不必要条件
 阳极 阴极
 显性|dominant 隐性|recessive
 是|yes 否|不是|no
@@ -58,6 +60,8 @@ def compare_words(key: str, answer: str, context: Context) -> Verdict | None:
 def compare_selections(key: str, answer: str, context: Context) -> Verdict | None:
     """Numbered statements or option letters. In another order they may be steps, so that is not decided."""
     key, answer = squeeze(key), squeeze(answer)
+    if context.subject == "chemistry" and re.fullmatch("a?b?c?d?e?", key):  # elsewhere, ab is a current or a gamete
+        key, answer = key.upper(), answer.upper() if re.fullmatch("[a-e,、和]+", answer) else answer
     if _STATEMENTS.fullmatch(key) and _STATEMENTS.fullmatch(answer):
         wanted, given = (
             re.findall(r"\d+", " ".join(unicodedata.normalize("NFKC", one) for one in text)) for text in (key, answer)
