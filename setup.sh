@@ -11,7 +11,7 @@ DEMO_MODEL=local/HuggingFaceTB/SmolVLM-256M-Instruct
 TORCH=torch==2.13.0
 
 fail() { echo "error: $*" >&2; exit 2; }
-pip_install() { "$python" -m pip install --disable-pip-version-check --quiet "$@"; }
+pip_install() { "$python" -m pip install --disable-pip-version-check --quiet --no-compile "$@"; }
 
 find_python() {
   for name in ${PYTHON:-python3 python python3.13 python3.12 python3.11 python3.10}; do
@@ -35,9 +35,16 @@ install_torch() {
   if [[ $OSTYPE == linux* ]] && ! nvidia-smi >/dev/null 2>&1; then
     echo "Installing torch for the CPU ..."
     pip_install "$TORCH+cpu" 2>/dev/null && return
-    pip_install uv && "$python" -m uv pip install --quiet --compile-bytecode --python "$python" --torch-backend cpu "$TORCH" && return
+    pip_install uv && "$python" -m uv pip install --quiet --python "$python" --torch-backend cpu "$TORCH" && return
     echo "No CPU build of torch was found, so the larger default one is installed." >&2
   fi
+}
+
+# On every core, where pip uses one. The extras' large packages are left for Python to compile as it imports them.
+compile_dependencies() {
+  local packages; packages=$("$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+  local skipped='[/\\](tests?|site-packages[/\\](torch\w*|transformers|sympy|networkx|ray|scipy|mypyc?|playwright|pip|setuptools))[/\\]'
+  "$python" -W ignore -m compileall -qq -j 0 -x "$skipped" "$packages" || true  # some packages ship files that are not valid Python
 }
 
 install() {
@@ -47,6 +54,7 @@ install() {
   [[ $extra == local || $extra == dev ]] && install_torch
   echo "Installing LiveK12Bench ($extra) into .venv; the first time takes a few minutes ..."
   if [[ $extra == core ]]; then pip_install -e .; else pip_install -e ".[$extra]"; fi
+  compile_dependencies
   echo "$wanted" | tee .venv/installed-core > "$stamp"
 }
 

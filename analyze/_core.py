@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from evaluate import typesetting
     from evaluate.config import load_settings
     from evaluate.engine.jobs import Call
+    from evaluate.engine.plan import Plan
     from evaluate.engine.runner import run_errands
     from evaluate.errors import BAD_INPUT, COMPLETE, INCOMPLETE, InputError
     from evaluate.files.atomic import write_atomically
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "config": ("load_settings",),
     "engine.jobs": ("Call",),
+    "engine.plan": ("Plan",),
     "engine.runner": ("run_errands",),
     "errors": ("BAD_INPUT", "COMPLETE", "INCOMPLETE", "InputError"),
     "files.atomic": ("write_atomically",),

@@ -98,7 +98,7 @@ class Batch:
         untouched = self.settings.dry_run and not (self.save_dir / _CALL_LOG).exists()
         with contextlib.nullcontext() if untouched else log.writing():
             errands = [PaperErrand(paper, self.flags.model, self.fields, log) for paper in papers]
-            outcome = core.run_errands(errands, self.settings, "analyze", advice="Or give --rules-only.")
+            outcome = core.run_errands(errands, self.settings, "analyze", core.Plan("Or give --rules-only."))
         if self.settings.dry_run:
             return outcome.status
         missing = {errand.paper.name: errand.settle() for errand in errands}

@@ -93,6 +93,17 @@ def read_values(values: Mapping[str, Any], origin: Origin, settings: Settings) -
     )
 
 
+_NOT_PARAMETERS = {
+    "api_key": "name the key's variable in api_key_env",
+    "api_base": "put base_url beside params",
+    "base_url": "put it beside params",
+    "model": "put it beside params",
+    "messages": "use --prompts",
+    "stream": "pass --stream",
+    "n": "pass --repeats",
+    "num_retries": "pass --retries",
+    "max_retries": "pass --retries",
+}
 _DOTTED_NAME_HINT = '; in TOML, a name with a dot in it needs "quotes"'
 
 
@@ -107,8 +118,12 @@ def _model(name: str, value: Any, origin: Origin) -> ModelSpec:
         if not isinstance(fields.get(field, ""), str):
             raise origin.wrong(f"{name}.{field}", "a name in quotes")
     params = origin.table(f"{name}.params", fields.get("params", {}))
-    if "api_key" in params:
-        raise origin.wrong(f"{name}.params", "free of keys; name the key's variable in api_key_env")
+    for reserved, cure in _NOT_PARAMETERS.items():
+        if reserved in params:
+            raise origin.wrong(f"{name}.params", f"without `{reserved}`; {cure}")
+    for whole in ("max_tokens", "max_completion_tokens", "seed"):
+        if not isinstance(params.get(whole, 0), int):
+            raise origin.wrong(f"{name}.params.{whole}", "a whole number without quotes")
     try:
         json.dumps(params)
     except (TypeError, ValueError):

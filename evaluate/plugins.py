@@ -5,6 +5,8 @@ import hashlib
 import importlib
 import sys
 from collections.abc import Mapping
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 
@@ -41,12 +43,19 @@ def run_file(path: str) -> ModuleType:
     return module
 
 
-def _offer_public_names() -> None:
+class _PublicNames(MetaPathFinder, Loader):
     """In a checkout this package is `evaluate`; a second copy under its public name would have other classes."""
-    if __package__ != "evaluate":
-        return
-    importlib.import_module("evaluate.benchmarks")
-    sys.modules.setdefault(_PUBLIC_PACKAGE, ModuleType(_PUBLIC_PACKAGE))
-    for name, module in list(sys.modules.items()):
-        if name.partition(".")[0] == "evaluate":
-            sys.modules.setdefault(f"{_PUBLIC_PACKAGE}.{name}", module)
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        is_ours = name == _PUBLIC_PACKAGE or name.split(".")[:2] == [_PUBLIC_PACKAGE, "evaluate"]
+        return ModuleSpec(name, self, is_package=True) if is_ours else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if own_name := module.__name__.partition(".")[2]:
+            sys.modules[module.__name__] = importlib.import_module(own_name)
+
+
+@functools.cache
+def _offer_public_names() -> None:
+    if __package__ == "evaluate":
+        sys.meta_path.insert(0, _PublicNames())

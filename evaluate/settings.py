@@ -17,6 +17,10 @@ class ModelSpec:
     api_key_env: str | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def max_tokens(self) -> int | None:
+        return self.params.get("max_tokens") or self.params.get("max_completion_tokens")
+
 
 @dataclass(frozen=True)
 class Price:

@@ -14,10 +14,11 @@ from ..llm.routes import Route
 from ..settings import Settings
 from .executor import Executor
 from .fitting import Fitter
-from .jobs import Failure
+from .jobs import Failure, Wasted
 from .lane import Lane, Refusal, Stop, Ticket
 from .ledger import Ledger
 from .money import Budget
+from .plan import Plan
 from .routing import Routes
 from .window import Window
 
@@ -26,10 +27,10 @@ _REFUSALS = (Fault.TOO_LONG, Fault.FILTERED, Fault.REJECTED)
 
 
 class Dispatcher:
-    def __init__(self, ledger: Ledger, routes: Routes, executor: Executor, settings: Settings, alone: bool) -> None:
+    def __init__(self, ledger: Ledger, routes: Routes, executor: Executor, settings: Settings, plan: Plan) -> None:
         self._ledger, self._routes, self._executor, self._settings = ledger, routes, executor, settings
         self._outcome = ledger.outcome
-        self._models_stand_alone = alone
+        self._plan = plan
         self._budget = None if settings.max_cost is None else Budget(settings.max_cost)
         self._lanes: dict[str, Lane] = {}
         self._next_send: dict[str, float] = {}  # by endpoint, for `--rpm`
@@ -72,7 +73,7 @@ class Dispatcher:
     def _new_lane(self, route: Route) -> Lane:
         most = self._settings.max_workers
         window = Window(min(most, self._executor.embedded_slots) if route.embedded else most)
-        return Lane(route, window, Fitter(route.output_limit))
+        return Lane(route, window, Fitter(route), proven=route.name in self._plan.proven)
 
     def _launch(self) -> float | None:
         """Start every call that may start. Returns how soon `--rpm` lets the next one go."""
@@ -84,13 +85,15 @@ class Dispatcher:
             # An equal share each, so that a slow model cannot fill every slot.
             working = [lane for lane in self._lanes.values() if lane.queue and not lane.closed]
             ready = [lane for lane in working if lane.has_room() and lane.busy < math.ceil(most / len(working))]
-            affordable = [lane for lane in ready if self._affordable(lane)]
+            # The budget goes round the models in turn, or the cheapest would spend it on votes that make no mark.
+            turn = [min(ready, key=lambda lane: lane.sent)] if self._budget and self._flying and ready else ready
+            affordable = [lane for lane in turn if self._affordable(lane)]
             if ready and not affordable and not self._flying and self._budget:
                 spent = Spend(dollars=self._budget.spent)
                 self._outcome.stop(f"The budget is reached: {spent} spent. Run again, or raise --max-cost, to go on.")
             if not affordable:
                 return None
-            lane = min(affordable, key=lambda lane: (self._wait_for_rate(lane), lane.busy))
+            lane = min(affordable, key=lambda lane: (self._wait_for_rate(lane), lane.busy, lane.sent))
             if wait := self._wait_for_rate(lane):
                 return min(wait, _TICK_SECONDS)
             self._start(lane, lane.queue.popleft())
@@ -109,6 +112,7 @@ class Dispatcher:
         if self._budget:
             self._budget.reserve(ticket, ticket.call, lane.route)
         lane.busy += 1
+        lane.sent += 1
         lane.sending.add(ticket)
         flight = asyncio.create_task(self._attempt(lane, ticket))
         flight.add_done_callback(lambda _: self._wake.set())
@@ -125,10 +129,12 @@ class Dispatcher:
         except InputError as error:  # a picture that passed the first check but cannot be decoded
             self._deliver(ticket, Failure(str(error)))
         except CallError as error:
+            if error.paid:
+                self._deliver(ticket, Wasted(error.paid))
             await self._recover(lane, ticket, error)
         else:
             if reply.refusal:
-                self._refuse(lane, Refusal(ticket, CallError(Fault.FILTERED, reply.refusal), reply))
+                self._refuse(lane, Refusal(ticket, CallError(Fault.FILTERED, reply.refusal, paid=reply)))
                 return
             lane.succeeded()
             self._deliver(ticket, reply)
@@ -144,11 +150,16 @@ class Dispatcher:
             request = Request(lane.route, messages, fit.max_tokens, timeout, lane.params(call), stream)
             reply = await self._executor.complete(request)
             spend = Spend.of(reply)
-            self._outcome.spend[call.model] += spend
+        except CallError as error:
+            spend = Spend.of(error.paid) if error.paid else spend
+            raise
         finally:
             lane.sending.discard(ticket)
+            if spend.calls:
+                self._outcome.spend[call.model] += spend
             if self._budget:
                 self._budget.settle(ticket, call.model, spend)
+                self._outcome.charged = self._budget.spent
         lane.fitter.worked(fit)
         return replace(reply, max_tokens=fit.max_tokens) if fit.max_tokens < call.max_tokens else reply
 
@@ -173,7 +184,7 @@ class Dispatcher:
 
     def _refuse(self, lane: Lane, refusal: Refusal) -> None:
         lane.held.append(refusal)
-        if lane.succeeded_at is not None:
+        if lane.believes(refusal.error):
             self._release(lane, believed=True)
 
     def _judge_refusals(self, lane: Lane) -> None:
@@ -185,16 +196,20 @@ class Dispatcher:
     def _release(self, lane: Lane, believed: bool) -> None:
         held, lane.held = lane.held, []
         for refusal in held:
-            reason = refusal.error.message if refusal.paid else str(refusal.error)
+            paid = refusal.error.paid
+            reason = refusal.error.message if paid else str(refusal.error)
             if believed and refusal.error.fault is not Fault.REJECTED:
-                self._deliver(refusal.ticket, refusal.paid or Reply("", cost=0.0, refusal=reason))
-            else:
-                self._deliver(refusal.ticket, Failure(reason, refusal.paid))
+                self._deliver(refusal.ticket, paid or Reply("", cost=0.0, refusal=reason))
+                continue
+            if paid:
+                self._deliver(refusal.ticket, Wasted(paid))
+            self._deliver(refusal.ticket, Failure(reason))
 
     def _close(self, lane: Lane, stop: Stop) -> None:
         if not lane.closed:
             lane.closed = True
-            self._outcome.stop(stop.reason, stop.status, halt=not self._models_stand_alone)
+            reason = f"{stop.reason} {self._plan.advice}".strip()
+            self._outcome.stop(reason, stop.status, halt=not self._plan.models_stand_alone)
 
-    def _deliver(self, ticket: Ticket, result: Reply | Failure) -> None:
+    def _deliver(self, ticket: Ticket, result: Reply | Failure | Wasted) -> None:
         self._ledger.deliver(ticket.account, ticket.call, result)

@@ -1,8 +1,9 @@
 """Fits `max_tokens` to the limits that a server states when it refuses a request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..llm.limits import estimate_tokens, read_limits
+from ..llm.routes import Route
 from .jobs import Call
 
 _LEAST_USEFUL_TOKENS = 16
@@ -21,12 +22,12 @@ class Fit:
 class Fitter:
     """What one model's server has taught us."""
 
-    def __init__(self, output_limit: int | None) -> None:
-        self._output_limit = output_limit
+    def __init__(self, route: Route) -> None:
+        self._route = route
         self._context: int | None = None
 
     def first(self, call: Call) -> Fit:
-        limit = min(call.max_tokens, self._output_limit or call.max_tokens)
+        limit = self._route.limit(call.max_tokens)
         if self._context:
             room = self._context - _generous_size(call)
             if room > self._context // 2:  # for a long prompt, the server's own count is worth a refused request
@@ -37,7 +38,7 @@ class Fitter:
         """Lower the limit as the message suggests. False if the prompt itself is too long."""
         stated = read_limits(message)
         if stated.output and stated.output < fit.max_tokens:
-            self._output_limit = room = stated.output
+            self._route, room = replace(self._route, output_limit=stated.output), stated.output
         elif stated.context:
             room = stated.context - (stated.prompt or _generous_size(call))
             if not stated.prompt and (fit.tries or room < _LEAST_USEFUL_TOKENS):

@@ -11,7 +11,7 @@ DEFAULT_MAX_TOKENS = 32768
 
 @dataclass(frozen=True)
 class Call:
-    """One paid request. Its outcome is a `Reply` or a `Failure`."""
+    """One paid request. Its outcome is a `Reply` or a `Failure`, perhaps after some `Wasted` ones."""
 
     model: str
     prompt: Prompt
@@ -36,8 +36,14 @@ class Task:
 @dataclass(frozen=True)
 class Failure:
     reason: str
-    paid: Reply | None = None  # what was bought all the same
     lost: bool = False  # the worker died, which says nothing about the job
+
+
+@dataclass(frozen=True)
+class Wasted:
+    """A reply that was paid for but is no answer, such as one that the server broke off. The call goes on."""
+
+    reply: Reply
 
 
 Job = Call | Task

@@ -1,6 +1,7 @@
 """One model's queue, and the judgement of what each failed attempt means for it."""
 
 import random
+import re
 import time
 from collections import Counter, deque
 from dataclasses import dataclass, field
@@ -9,7 +10,6 @@ from typing import Any
 from ..errors import BAD_INPUT, INCOMPLETE
 from ..llm.client import takes_param
 from ..llm.faults import CallError, Fault
-from ..llm.records import Reply
 from ..llm.routes import Route
 from ..terminal import warn
 from .fitting import Fit, Fitter
@@ -19,8 +19,9 @@ from .window import PROBE_SECONDS, Window
 
 STALL_SECONDS = 180.0
 FIRST_BACK_OFF_SECONDS, LONGEST_BACK_OFF_SECONDS = 0.5, 30.0
-# This many first questions refused alike, or the smaller number when there are no more, point to the set-up.
-ALIKE_REFUSALS, ALIKE_REFUSALS_OF_ALL = 5, 3
+# So many first questions refused alike point to the set-up, and fewer do when there are no more.
+ALIKE_REFUSALS = 5
+_ALIKE_REFUSALS_OF_ALL = {Fault.TOO_LONG: 2, Fault.FILTERED: 3, Fault.REJECTED: 3}
 _RATE_WINDOW_SECONDS = 65.0
 _MOST_LOST_WORKERS = 5
 
@@ -54,7 +55,6 @@ class Ticket:
 class Refusal:
     ticket: Ticket
     error: CallError
-    paid: Reply | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,8 @@ class Lane:
     route: Route
     window: Window
     fitter: Fitter
+    proven: bool = False
+    sent: int = 0
     queue: deque[Ticket] = field(default_factory=deque)
     sending: set[Ticket] = field(default_factory=set)
     busy: int = 0  # those being sent, and those backing off
@@ -109,7 +111,8 @@ class Lane:
         self.failing_since = self.failing_since or time.monotonic()
         if (error.retry_after or 0) > 5 * STALL_SECONDS:
             return Stop(f"{name} asks for a wait of {error.retry_after:.0f} s ({error}). Go on after it.", INCOMPLETE)
-        if (stalled := time.monotonic() - self.failing_since) > STALL_SECONDS:
+        is_thinking = any(other.sent_at < self.failing_since for other in self.sending)
+        if (stalled := time.monotonic() - self.failing_since) > STALL_SECONDS and not is_thinking:
             cure = "Check the server, then run the same command again."
             return Stop(f"{name}: nothing has succeeded for {stalled:.0f} s ({error}). {cure}", INCOMPLETE)
         return None
@@ -133,14 +136,20 @@ class Lane:
         all_are_waiting = bool(self.queue) and self._succeeded_since(failed_at - _RATE_WINDOW_SECONDS)
         return others_succeed or others_are_working or all_are_waiting
 
+    def believes(self, error: CallError) -> bool:
+        """Earlier successes do not vouch for the length: the server may have been restarted with a shorter context."""
+        return self.succeeded_at is not None or (self.proven and error.fault is not Fault.TOO_LONG)
+
     def doubts_refusals(self) -> Stop | None:
         """Once the lane is idle with no success: are the held refusals the set-up's fault?"""
-        if self._alike() < (ALIKE_REFUSALS if self.queue else ALIKE_REFUSALS_OF_ALL):
-            return None
         error = self.held[-1].error
+        is_about_the_limit = error.fault is Fault.TOO_LONG and re.search("max_(completion_)?tokens", error.message)
+        few = 1 if is_about_the_limit else _ALIKE_REFUSALS_OF_ALL[error.fault]
+        if self._alike() < (ALIKE_REFUSALS if self.queue or self.proven else few):
+            return None
         return Stop(
-            f"{self.route.name} refused all of the first {len(self.held)} questions ({error}), so none is scored. "
-            f"{_REFUSAL_CURES[error.fault]} If these questions alone are at fault, pass them to --ids two at a time.",
+            f"{self.route.name} refused every question so far, {len(self.held)} in all ({error}), so none is scored. "
+            f"{_REFUSAL_CURES[error.fault]} If these questions alone are at fault, first solve another with --ids.",
             BAD_INPUT,
         )
 

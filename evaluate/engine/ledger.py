@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .jobs import Call, Errand, Failure, Task
+from .jobs import Call, Errand, Failure, Task, Wasted
 from .outcome import Outcome
 from .progress import Progress
 
@@ -27,14 +27,16 @@ class Ledger:
     def deliver(self, account: Account, job: Call | Task, result: Any) -> None:
         if isinstance(result, Failure):
             self.outcome.failures[f"{job.model}: {result.reason}" if isinstance(job, Call) else result.reason] += 1
-        account.awaited -= 1
+        is_last = not isinstance(result, Wasted)
+        account.awaited -= is_last
         try:
             account.errand.receive(job, result)
             if not account.awaited:
                 self._ask(account)
         except OSError as error:
             self.outcome.stop(f"Results cannot be saved: {error}. Free some space, then run the same command again.")
-        self.progress.advance(self.outcome)
+        if is_last:
+            self.progress.advance(self.outcome)
 
     def _ask(self, account: Account) -> None:
         for job in account.errand.needs():

@@ -20,18 +20,14 @@ def print_estimate(calls: Iterable[Call], routes: Mapping[str, Route], typical_t
     for model, own in by_model.items():
         price = routes[model].price
         prompt = sum(estimate_tokens(call.prompt) for call in own)
-        limits = [_limit(call, routes[model]) for call in own]
+        limits = [routes[model].limit(call.max_tokens) for call in own]
         output = round(sum(min(limit, typical_tokens.get(model, ASSUMED_REPLY_TOKENS)) for limit in limits))
         costs = [Spend(dollars=price.of(prompt, tokens)) if price else "unknown" for tokens in (output, sum(limits))]
         rows.append([model, len(own), f"{prompt:,}", f"{output:,}", *costs])
     print(f"Dry run: {sum(map(len, by_model.values()))} calls still to be made. Nothing was called or saved.")
     if rows:
         print_table(["model", "calls", "input tokens", "output tokens", "estimated cost", "cost at most"], rows)
-        print(f"A reply is taken to be as long as the model's stored ones, or else {ASSUMED_REPLY_TOKENS:,} tokens.")
-
-
-def _limit(call: Call, route: Route) -> int:
-    return min(call.max_tokens, route.output_limit or call.max_tokens)
+        print(f"A reply is taken to be {ASSUMED_REPLY_TOKENS:,} tokens, or as long as a solver's stored ones.")
 
 
 def require_price(route: Route) -> None:
@@ -68,4 +64,4 @@ class Budget:
     def _estimate(self, call: Call, route: Route) -> float:
         if call.model in self._dearest:
             return self._dearest[call.model]
-        return route.price.of(estimate_tokens(call.prompt), _limit(call, route)) if route.price else 0.0
+        return route.price.of(estimate_tokens(call.prompt), route.limit(call.max_tokens)) if route.price else 0.0

@@ -13,6 +13,7 @@ class Outcome:
     failures: Counter[str] = field(default_factory=Counter)  # how often each reason ended a job
     stops: list[str] = field(default_factory=list)  # why work was left undone, with the cure
     status: int = COMPLETE  # of the stops alone; the stage knows what is missing
+    charged: float = 0.0  # against `--max-cost`, which also charges for calls whose usage is unknown
     halted: bool = False  # no new job may start
 
     @property

@@ -5,7 +5,7 @@ import contextlib
 import gc
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from ..errors import BAD_INPUT
 from ..llm.library import close_connections
@@ -14,10 +14,11 @@ from ..settings import Settings
 from ..terminal import printable
 from .dispatcher import Dispatcher
 from .executor import Executor, open_executor
-from .jobs import Call, Errand
+from .jobs import Errand
 from .ledger import Ledger
 from .money import print_estimate
 from .outcome import Outcome
+from .plan import Plan
 from .progress import Progress
 from .routing import Routes
 
@@ -25,36 +26,22 @@ GRACE_SECONDS = 3.0
 _REASONS_SHOWN = 5
 
 
-def run_errands(
-    errands: Iterable[Errand],
-    settings: Settings,
-    title: str,
-    *,
-    advice: str = "",
-    before_calls: Callable[[], None] = lambda: None,
-    models_stand_alone: bool = False,
-    typical_tokens: Mapping[str, float] | None = None,
-) -> Outcome:
+def run_errands(errands: Iterable[Errand], settings: Settings, title: str, plan: Plan | None = None) -> Outcome:
     """Run the errands to their end, or until something stops the run, and print why any job failed.
 
-    A missing key or picture raises `InputError`, with `advice`, before any call. With `models_stand_alone`,
-    a model that cannot go on leaves the others running. A dry run does the tasks and prices the calls.
+    A missing key or picture raises `InputError` before any call. A dry run does the tasks and prices the calls.
     """
+    plan = plan or Plan()
     outcome, progress = Outcome(), Progress(title)
     routes = Routes(settings)
-
-    def check(calls: list[Call]) -> None:
-        routes.check(calls, advice)
-        before_calls()
-
     try:
         ledger = Ledger(errands, outcome, progress)
         if ledger.tasks or ledger.calls:
-            asyncio.run(_run(ledger, routes, settings, check, models_stand_alone))
+            asyncio.run(_run(ledger, routes, settings, plan))
     finally:
         progress.close(outcome)
     if settings.dry_run and not outcome.halted:
-        print_estimate((call for _, call in ledger.calls), routes.found, typical_tokens or {})
+        print_estimate((call for _, call in ledger.calls), routes.found, plan.typical_tokens)
     for reason, count in outcome.failures.most_common(_REASONS_SHOWN):
         print(f"failed {count} x: {printable(redact(reason))}", file=sys.stderr)
     for reason in outcome.stops:
@@ -62,13 +49,11 @@ def run_errands(
     return outcome
 
 
-async def _run(
-    ledger: Ledger, routes: Routes, settings: Settings, check: Callable[[list[Call]], None], alone: bool
-) -> None:
+async def _run(ledger: Ledger, routes: Routes, settings: Settings, plan: Plan) -> None:
     # LiteLLM's background logging complains as the loop closes; our own tasks raise where they are awaited.
     asyncio.get_running_loop().set_exception_handler(lambda *_: None)
     executor = open_executor(settings)
-    dispatcher = Dispatcher(ledger, routes, executor, settings, alone)
+    dispatcher = Dispatcher(ledger, routes, executor, settings, plan)
     try:
         with _interruptible(ledger.outcome), contextlib.suppress(asyncio.CancelledError):
             while (ledger.tasks or ledger.calls) and not ledger.outcome.halted:
@@ -76,7 +61,8 @@ async def _run(
                 if not ledger.calls or ledger.outcome.halted:
                     break
                 calls = [call for _, call in ledger.calls]
-                check(calls)
+                routes.check(calls, plan.advice)
+                plan.before_calls()
                 if settings.dry_run:
                     break
                 gc.freeze()  # LiteLLM and the stored replies are here to stay: do not search them for garbage

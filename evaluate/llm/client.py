@@ -4,12 +4,12 @@ import asyncio
 import functools
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..marking.thinking import split_thinking
 from .faults import CallError, Fault, classify
-from .library import add_providers, litellm
+from .library import FILLER_PRICE, add_providers, litellm
 from .records import Reply
 from .replicas import balanced_completion
 from .routes import Route
@@ -75,8 +75,7 @@ def _prepare(model: str, custom: bool, plugins: tuple[str, ...]) -> None:
     listed = litellm().model_cost
     if provider == "hosted_vllm" or (provider == "openai" and model not in listed and bare not in listed):
         # Every call searches the whole price list for an unlisted model, and investigates a cost of 0.
-        # This price is never read: `Route.price` is.
-        filler = {"input_cost_per_token": 1e-12, "output_cost_per_token": 1e-12}
+        filler = {"input_cost_per_token": FILLER_PRICE, "output_cost_per_token": FILLER_PRICE}
         litellm().register_model({model: {"litellm_provider": provider, "mode": "chat", **filler}})
 
 
@@ -91,6 +90,7 @@ async def _ask(request: Request) -> Any:
         "messages": [dict(message) for message in request.messages],
         "timeout": request.timeout,
     }
+    arguments.pop("max_tokens", None)
     arguments["max_completion_tokens" if "max_completion_tokens" in arguments else "max_tokens"] = request.max_tokens
     streamed = request.stream and not route.custom
     if streamed:
@@ -99,6 +99,9 @@ async def _ask(request: Request) -> Any:
         response = await balanced_completion(route, arguments)
     else:
         url = route.base_urls[0] if route.base_urls else None
+        if streamed and url and route.provider == "hosted_vllm":  # whose streams hide a broken-off ending
+            route = replace(route, model=route.model.replace("hosted_vllm", "openai", 1))
+            arguments["allowed_openai_params"] = ["reasoning_effort"] * ("reasoning_effort" in arguments)
         response = await litellm().acompletion(
             **{"model": route.model, "api_base": url, "api_key": route.api_key, **arguments}
         )
@@ -106,20 +109,19 @@ async def _ask(request: Request) -> Any:
 
 
 async def _gather(stream: Any) -> Any:
+    """LiteLLM ends any stream with "stop", even a gateway's error page, which `_read` then finds empty."""
     chunks = [chunk async for chunk in stream]
-    said_something = any(choice.delta.content for chunk in chunks for choice in chunk.choices)
-    # LiteLLM makes up an ending for a stream that has none, such as a gateway's error page.
-    if not (stream.received_finish_reason or stream.intermittent_finish_reason):
-        raise CallError(Fault.TRANSIENT, "the stream ended early" if said_something else "the stream was empty")
-    return litellm().stream_chunk_builder(chunks)
+    response = litellm().stream_chunk_builder(chunks)
+    endings = (_provider_field(choice, "native_finish_reason") for chunk in chunks for choice in chunk.choices)
+    if broken := next((ending for ending in (stream.received_finish_reason, *endings) if ending in _BROKEN_OFF), None):
+        response.choices[0].provider_specific_fields = {"native_finish_reason": broken}
+    return response
 
 
 def _read(response: Any, route: Route, seconds: float) -> Reply:
     if not response.choices:
         raise CallError(Fault.TRANSIENT, "the response held no reply")
     choice = response.choices[0]
-    if (native := _provider_field(choice, "native_finish_reason")) in _BROKEN_OFF:
-        raise CallError(Fault.TRANSIENT, f"the server broke off the reply ({native})")
     thinking, text = split_thinking(choice.message.content or "")
     reasoning = "\n".join(filter(None, [(getattr(choice.message, "reasoning_content", "") or "").strip(), thinking]))
     refusal = _provider_field(choice.message, "refusal") if not text else None
@@ -127,7 +129,7 @@ def _read(response: Any, route: Route, seconds: float) -> Reply:
         refusal = ": ".join(filter(None, [Fault.FILTERED.value, refusal]))
     usage = getattr(response, "usage", None)
     counted = bool(usage and (usage.prompt_tokens or usage.completion_tokens))  # LiteLLM says 0 for no count
-    return Reply(
+    reply = Reply(
         text=text.strip() if reasoning else text,
         reasoning=reasoning.strip(),
         finish_reason=choice.finish_reason,
@@ -136,6 +138,13 @@ def _read(response: Any, route: Route, seconds: float) -> Reply:
         cost=_cost(usage, route) if counted else None,
         refusal=refusal or None,
     )
+    ending = "error" if _provider_field(choice, "error") else _provider_field(choice, "native_finish_reason")
+    if ending in _BROKEN_OFF:
+        paid = replace(reply, finish_reason=ending) if counted else None
+        raise CallError(Fault.TRANSIENT, f"the server broke off the reply ({ending})", paid=paid)
+    if not (reply.text or reply.reasoning or reply.refusal or reply.truncated or counted):
+        raise CallError(Fault.TRANSIENT, "the response held neither a reply nor a token count")
+    return reply
 
 
 def _provider_field(record: Any, name: str) -> Any:

@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass
 
 from ..redaction import redact
+from .records import Reply
 
 
 class Fault(enum.Enum):
@@ -30,9 +31,10 @@ class CallError(Exception):
     fault: Fault
     message: str
     retry_after: float | None = None
+    paid: Reply | None = None
 
     def __post_init__(self) -> None:
-        self.args = (self.fault, self.message, self.retry_after)  # so that it pickles
+        self.args = (self.fault, self.message, self.retry_after, self.paid)  # so that it pickles
 
     def __str__(self) -> str:
         return f"{self.fault.value}: {self.message}"

@@ -11,6 +11,7 @@ from typing import Any
 from ..plugins import run_file
 
 EMBEDDED_PROVIDER = "local"
+FILLER_PRICE = 1e-15  # a token, for a model that is registered only to be found quickly
 
 
 @functools.cache

@@ -2,14 +2,15 @@
 
 import importlib.util
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import InputError
-from ..redaction import remember_secret
+from ..redaction import remember_secret, without_secrets
 from ..settings import ModelSpec, Price, Settings
-from .library import EMBEDDED_PROVIDER, add_providers, litellm
+from .library import EMBEDDED_PROVIDER, FILLER_PRICE, add_providers, litellm
 
 # The paper's short names that LiteLLM does not know, or would send to Vertex AI.
 SHORT_NAMES = {
@@ -57,6 +58,9 @@ class Route:
     def endpoint(self) -> str:
         return " ".join(self.base_urls) or self.provider
 
+    def limit(self, max_tokens: int) -> int:
+        return min(max_tokens, self.output_limit or max_tokens)
+
 
 def is_embedded(name: str, settings: Settings) -> bool:
     spec = settings.models.get(name, ModelSpec())
@@ -74,6 +78,7 @@ def find_route(name: str, settings: Settings, *, api_key: str | None = None, nee
         variable, api_key = (variable, _read_key(name, variable)) if variable else _provider_key(route, bool(urls))
     if api_key:
         remember_secret(api_key)
+    without_secrets(spec.params)  # which remembers them
     route = replace(route, api_key=api_key, key_variable=variable, params=spec.params, plugins=settings.plugins)
     price = settings.prices.get(name) or settings.prices.get(served)
     return replace(route, price=price, listed_as=None) if price else route
@@ -115,7 +120,7 @@ def _provider_route(name: str, served: str, plugins: tuple[str, ...]) -> Route:
 def _with_listing(route: Route, entry: str) -> Route:
     listing = litellm().model_cost.get(entry, {})
     route = replace(route, output_limit=listing.get("max_output_tokens"))
-    if not listing.get("output_cost_per_token"):  # the list says 0 where it does not know
+    if (listing.get("output_cost_per_token") or 0) <= FILLER_PRICE:  # the list says 0 where it does not know
         return route
     price = Price(1e6 * listing.get("input_cost_per_token", 0), 1e6 * listing["output_cost_per_token"])
     return replace(route, price=price, listed_as=entry)
@@ -144,7 +149,7 @@ def _provider_key(route: Route, own_server: bool) -> tuple[str | None, str | Non
 
 
 def _read_key(name: str, variable: str) -> str:
-    if not variable.isidentifier():
+    if variable not in os.environ and not re.fullmatch("[A-Z][A-Z0-9_]{0,40}|[a-z_]{1,30}", variable):
         raise InputError(f"{name}: give the name of the variable that holds the key, such as MY_KEY, not the key.")
     if not (key := os.environ.get(variable, "").strip()):
         raise InputError(

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..engine.jobs import Call, Failure, Job
+from ..engine.jobs import Call, Failure, Job, Wasted
 from ..llm.records import Reply
 from ..questions.record import Question
-from ..store.fingerprints import Fingerprint, changed_parts, digest
+from ..store.fingerprints import Fingerprint, changed_parts
 from ..store.run import Run
-from ..store.sample import PaidCall
+from ..store.sample import PaidCall, unused
 from ..store.script import SOLVER
 
 
@@ -41,17 +41,15 @@ class Answering:
                 return []
         return [self.call]
 
-    def receive(self, job: Job, outcome: Reply | Failure) -> None:
+    def receive(self, job: Job, outcome: Reply | Failure | Wasted) -> None:
         if isinstance(outcome, Reply):
             self._save(outcome)
-            return
-        self.failure = outcome.reason
-        if outcome.paid:  # kept for its cost, under a fingerprint that no request has
+        elif isinstance(outcome, Failure):
+            self.failure = outcome.reason
+        else:
             attempt = len(list(self.run.sample(self.question, self.index).calls(SOLVER)))
-            unused = f"unused:{digest(self.fingerprint)}"
-            self.run.save_call(
-                self.question, self.index, PaidCall(SOLVER, self.call.model, unused, outcome.paid, attempt)
-            )
+            call = PaidCall(SOLVER, self.call.model, unused(self.fingerprint), outcome.reply, attempt)
+            self.run.save_call(self.question, self.index, call)
 
     def _save(self, reply: Reply) -> None:
         self.run.save_reply(self.question, self.index, reply, self.call.model, self.fingerprint, self.repeats)

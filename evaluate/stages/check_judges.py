@@ -11,7 +11,8 @@ from typing import Any
 from ..benchmarks import Check, Sitting
 from ..benchmarks.livek12bench import LiveK12Bench
 from ..config import load_settings
-from ..engine.jobs import Failure, Job
+from ..engine.jobs import Failure, Job, Wasted
+from ..engine.plan import Plan
 from ..engine.runner import run_errands
 from ..llm.records import Reply
 from ..marking import rules
@@ -62,7 +63,7 @@ class _ByVerifier:
     def needs(self) -> Sequence[Job]:
         return [self.asking.call] if self.asking.is_open else []
 
-    def receive(self, job: Job, outcome: Reply | Failure) -> None:
+    def receive(self, job: Job, outcome: Reply | Failure | Wasted) -> None:
         self.asking.receive(outcome)
 
 
@@ -87,7 +88,7 @@ def run(flags: Namespace) -> int:
         verifiers = settings.verifiers if flags.verifiers else ()
         by_verifier = {name: [_ask(name, case, log, settings) for case in cases] for name in verifiers}
         judges: dict[str, Sequence[_ByRule | _ByVerifier]] = {"rules": by_rule, **by_verifier}
-        outcome = run_errands((one for own in judges.values() for one in own), settings, "check", advice=ADVICE)
+        outcome = run_errands((one for own in judges.values() for one in own), settings, "check", Plan(ADVICE))
     if settings.dry_run:
         return outcome.status
     _print_results(judges)

@@ -4,13 +4,12 @@ import os
 import shlex
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..benchmarks import all_benchmarks
 from ..engine.outcome import Outcome
 from ..errors import COMPLETE, INCOMPLETE
-from ..llm.records import Spend
 from ..llm.routes import is_embedded
 from ..settings import Settings
 from ..terminal import printable, some
@@ -35,7 +34,7 @@ _CARRIED_TO_JUDGES = {"--prompt-lang": "prompt_lang", "--prompts": "prompts_path
 @dataclass(frozen=True)
 class Ending:
     status: int
-    spend: Spend = field(default_factory=Spend)
+    charged: float = 0.0  # against `--max-cost`
     may_go_on: bool = True  # it was not stopped, and left something for the next stage
 
 
@@ -50,7 +49,7 @@ def finish(outcome: Outcome, missing: Mapping[str, Sequence[str]], settings: Set
         if ids:
             print(printable(f"INCOMPLETE: {row} is missing {len(ids)}: {some(list(dict.fromkeys(ids)), 20)}"))
     status = max(outcome.status, INCOMPLETE if any(missing.values()) else COMPLETE)
-    return Ending(status, outcome.total, any_done and not outcome.halted)
+    return Ending(status, outcome.charged, any_done and not outcome.halted)
 
 
 def print_next(flags: Namespace, settings: Settings, command: str, models: Sequence[str], lead: str = "Next") -> None:

@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Sequence
 
-from ..engine.jobs import Failure, Job
+from ..engine.jobs import Failure, Job, Wasted
 from ..llm.records import Reply
 from ..marking.records import Critique
 from ..marking.votes import read_critique
@@ -15,7 +15,7 @@ from ..settings import Settings
 from ..store import fingerprints, metrics
 from ..store.run import Run
 from ..store.script import CRITIC
-from .judges import Asking, is_solver, judge_call, judge_identity
+from .judges import Asking, judge_call, judge_identity, other_judges, solver_names
 
 ADVICE = "To use other critics, name them with --critics A B, or set `critics` in the configuration."
 _ALLOWED_REPLIES = tuple(
@@ -38,7 +38,7 @@ class Critiquing:
         stored = sample.critique(question)
         # The original release's critique names no critic, and is never stale.
         self.is_done = bool(stored and not stored.critic)
-        critics = [name for name in settings.critics if not is_solver(name, run, settings)] or settings.critics
+        critics = other_judges(settings.critics, solver_names(run), settings) or settings.critics
         self._asking = self._ask(
             stored.critic if stored and stored.critic in critics else pick_critic(question, critics)
         )
@@ -56,7 +56,7 @@ class Critiquing:
             self.run.save_metrics(self.question, self.index, critiqued)
         return [self._asking.call] if self._asking.is_open and not self.is_done else []
 
-    def receive(self, job: Job, outcome: Reply | Failure) -> None:
+    def receive(self, job: Job, outcome: Reply | Failure | Wasted) -> None:
         self._asking.receive(outcome)
 
     def withdraw_old_critique(self) -> None:

@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ..config import load_settings
+from ..engine.plan import Plan
 from ..engine.runner import run_errands
-from ..errors import COMPLETE, InputError
+from ..errors import BAD_INPUT, COMPLETE, InputError
 from ..llm.records import Spend
 from ..llm.routes import is_embedded
 from ..marking.records import PANEL
@@ -23,7 +24,7 @@ from ..terminal import print_table, warn
 from . import flags as shared
 from .closing import Ending, finish, print_next
 from .importing import import_replies
-from .judges import is_solver
+from .judges import other_judges, solver_names
 from .marking import Marking, Scheme
 from .panel import ADVICE, SEATS
 from .runs import nothing_solved, open_run, open_stored_runs
@@ -58,20 +59,16 @@ def evaluate(flags: Namespace, settings: Settings) -> Ending:
         errands = [_errands(scheme) for scheme in schemes]
         for scheme in schemes:
             _describe(scheme, settings)
-        outcome = run_errands(
-            (errand for own in errands for errand in own),
-            settings,
-            "evaluate",
-            advice=ADVICE,
-            before_calls=lambda: _warn_of_panels(schemes, settings),
-        )
+        proven = {judge for scheme in schemes for judge in scheme.run.proven_judges()}
+        plan = Plan(ADVICE, before_calls=lambda: _warn_of_panels(schemes, settings), proven=proven)
+        outcome = run_errands((errand for own in errands for errand in own), settings, "evaluate", plan)
         if settings.dry_run:
             return Ending(outcome.status)
         for scheme, own in zip(schemes, errands, strict=True):
             failures = {errand.question.id: errand.failure for errand in own if errand.failure}
-            scheme.run.manifest.stages["evaluate"]["failures"] = failures
+            scheme.run.note_failures("evaluate", failures)
             for errand in own:
-                if not errand.is_done:
+                if not errand.is_done and outcome.status != BAD_INPUT:  # a mistyped judge costs no mark
                     errand.withdraw_old_mark()
         _store_length_weights(schemes)
     scripts = [scheme.run.scripts(scheme.selection.marked_questions) for scheme in schemes]
@@ -115,12 +112,13 @@ def _errands(scheme: Scheme) -> list[Marking]:
 
 
 def _describe(scheme: Scheme, settings: Settings) -> None:
-    scheme.run.manifest.stages["evaluate"] = {
+    description = {
         "prompts": load_prompts(settings.prompt_lang, settings.prompts_path).label(*VERIFIER_PROMPTS),
         "protocol": scheme.protocol,
         "verifiers": list(scheme.verifiers[:SEATS]),
         "embedded": [name for name in scheme.verifiers if is_embedded(name, settings)],
     }
+    scheme.run.describe("evaluate", description)
 
 
 def _warn_of_panels(schemes: Sequence[Scheme], settings: Settings) -> None:
@@ -131,7 +129,7 @@ def _warn_of_panels(schemes: Sequence[Scheme], settings: Settings) -> None:
                 f"{model} may not judge itself, so its panel ({', '.join(scheme.verifiers[:SEATS])}) differs from "
                 "that of other models. For marks that compare, name --verifiers that are not among the solvers."
             )
-        elif any(is_solver(name, scheme.run, settings) for name in scheme.verifiers):
+        elif not other_judges(scheme.verifiers, solver_names(scheme.run), settings):
             warn(f"{model} judges its own replies, because no other verifier is named.")
 
 

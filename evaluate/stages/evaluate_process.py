@@ -7,8 +7,9 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from ..config import load_settings
+from ..engine.plan import Plan
 from ..engine.runner import run_errands
-from ..errors import COMPLETE, InputError
+from ..errors import BAD_INPUT, COMPLETE, InputError
 from ..llm.records import Spend
 from ..llm.routes import is_embedded
 from ..prompts import load_prompts
@@ -66,15 +67,16 @@ def evaluate_process(flags: Namespace, settings: Settings) -> Ending:
             for (_, stored), scripts in zip(pairs, before, strict=True)
         ]
         for _, stored in pairs:
-            stored.manifest.stages["evaluate-process"] = _description(settings)
-        outcome = run_errands((errand for own in errands for errand in own), settings, "critique", advice=ADVICE)
+            stored.describe("evaluate-process", _description(settings))
+        plan = Plan(ADVICE, proven={judge for _, stored in pairs for judge in stored.proven_judges()})
+        outcome = run_errands((errand for own in errands for errand in own), settings, "critique", plan)
         if settings.dry_run:
             return Ending(outcome.status)
         for (_, stored), own in zip(pairs, errands, strict=True):
             failures = {errand.question.id: errand.failure for errand in own if errand.failure}
-            stored.manifest.stages["evaluate-process"]["failures"] = failures
+            stored.note_failures("evaluate-process", failures)
             for errand in own:
-                if not errand.is_done:
+                if not errand.is_done and outcome.status != BAD_INPUT:
                     errand.withdraw_old_critique()
     rows, missing = [], {}
     for selection, stored in pairs:

@@ -4,31 +4,38 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from ..engine.jobs import DEFAULT_MAX_TOKENS, Call, Failure
+from ..engine.jobs import DEFAULT_MAX_TOKENS, Call, Failure, Wasted
 from ..llm.records import Prompt, Reply
 from ..llm.routes import SHORT_NAMES
+from ..redaction import without_secrets
 from ..settings import ModelSpec, Settings
 from ..store.run import Run
-from ..store.sample import PaidCall
+from ..store.sample import PaidCall, unused
 
 Verdict = TypeVar("Verdict")
 _TRIES = 2  # of a judge whose reply cannot be read
 
 
-def is_solver(judge: str, run: Run, settings: Settings) -> bool:
-    solver_names = (run.model, run.manifest.stages.get("solve", {}).get("model") or run.model)
-    return _plain_name(judge, settings) in {_plain_name(name, settings) for name in solver_names}
+def solver_names(run: Run) -> tuple[str, str]:
+    """The run's label, and the model that was called under it."""
+    return run.model, run.manifest.stages.get("solve", {}).get("model") or run.model
+
+
+def other_judges(judges: Sequence[str], solver: Sequence[str], settings: Settings) -> tuple[str, ...]:
+    """The judges that are not the solver, under any of its names."""
+    own = {_plain_name(name, settings) for name in solver}
+    return tuple(judge for judge in judges if _plain_name(judge, settings) not in own)
 
 
 def judge_call(judge: str, prompt: Prompt, allowed_replies: tuple[str, ...], settings: Settings) -> Call:
-    max_tokens = settings.models.get(judge, ModelSpec()).params.get("max_tokens", DEFAULT_MAX_TOKENS)
+    max_tokens = settings.models.get(judge, ModelSpec()).max_tokens or DEFAULT_MAX_TOKENS
     return Call(judge, prompt, max_tokens, allowed_replies=allowed_replies)
 
 
 def judge_identity(judge: str, settings: Settings) -> tuple[object, ...]:
     """What fingerprints know of a judge: not where it is served."""
     spec = settings.models.get(judge, ModelSpec())
-    return spec.model or judge, spec.params
+    return spec.model or judge, without_secrets(spec.params)
 
 
 def _plain_name(name: str, settings: Settings) -> str:
@@ -54,24 +61,32 @@ class Asking(Generic[Verdict]):
     def is_open(self) -> bool:
         return self.verdict is None and self.failure is None
 
+    @property
+    def has_failed_before(self) -> bool:
+        return self.verdict is None and self._stored > 0
+
     def recall(self, calls: Sequence[PaidCall]) -> None:
         for call in calls:
-            if (call.model, call.fingerprint) == (self.call.model, self.fingerprint):
+            if call.model == self.call.model and call.fingerprint in (self.fingerprint, unused(self.fingerprint)):
                 self._stored = max(self._stored, call.attempt + 1)
-                self.verdict = self.verdict or self._verdict(call.reply)
+                if call.fingerprint == self.fingerprint:
+                    self.verdict = self.verdict or self._verdict(call.reply)
 
-    def receive(self, outcome: Reply | Failure) -> None:
-        paid = outcome.paid if isinstance(outcome, Failure) else outcome
-        self._tries += 1
+    def receive(self, outcome: Reply | Failure | Wasted) -> None:
         if isinstance(outcome, Failure):
             self.failure = outcome.reason
+        elif isinstance(outcome, Wasted):
+            self._keep(unused(self.fingerprint), outcome.reply)
         else:
+            self._tries += 1
             self.verdict = self._verdict(outcome)
             if self.verdict is None and (outcome.refusal or self._tries >= _TRIES):
-                self.failure = outcome.refusal or "its reply did not end in the boxes that were asked for"
-        if paid:
-            self._stored += 1
-            self.keep(PaidCall(self.role, self.call.model, self.fingerprint, paid, self._stored - 1))
+                self.failure = outcome.refusal or "its reply was not in the form that was asked for"
+            self._keep(self.fingerprint, outcome)
+
+    def _keep(self, fingerprint: str, reply: Reply) -> None:
+        self._stored += 1
+        self.keep(PaidCall(self.role, self.call.model, fingerprint, reply, self._stored - 1))
 
     def _verdict(self, reply: Reply) -> Verdict | None:
         """The last box of a reply that was cut off is not its verdict."""

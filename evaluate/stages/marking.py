@@ -17,7 +17,7 @@ from ..questions.record import Question
 from ..store import fingerprints, metrics, original
 from ..store.run import Run
 from ..store.script import VERIFIER
-from .judges import Asking, is_solver, judge_identity
+from .judges import Asking, judge_identity, other_judges, solver_names
 from .panel import ADVICE, SEATS, Panel, ask_verifier
 from .selection import Selection
 
@@ -34,8 +34,7 @@ class Scheme:
     def verifiers(self) -> tuple[str, ...]:
         """A model judges itself only when no other is listed."""
         settings = self.selection.sitting.settings
-        others = tuple(name for name in settings.verifiers if not is_solver(name, self.run, settings))
-        return others or settings.verifiers
+        return other_judges(settings.verifiers, solver_names(self.run), settings) or settings.verifiers
 
     @functools.cached_property
     def protocol(self) -> str:
@@ -49,8 +48,7 @@ class Scheme:
             "judges see figures": settings.with_figures,
             **{name.replace("_", " "): value for name, value in self._own_options.items()},
         }
-        words = [name for name, chosen in choices.items() if chosen]
-        return " + ".join(words) + (" (as published)" if words == ["always verify", "strict box"] else "")
+        return " + ".join(name for name, chosen in choices.items() if chosen)
 
     @property
     def _own_options(self) -> dict[str, Any]:

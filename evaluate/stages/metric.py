@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from ..config import load_settings
 from ..errors import COMPLETE, INCOMPLETE, InputError
+from ..files.text import check_file
 from ..settings import Settings
 from . import flags as shared
 from .selection import Selection, selections, selections_of_runs
@@ -51,9 +52,15 @@ def run(flags: Namespace) -> int:
         return _report(flags, load_settings(flags))
 
 
-def _report(flags: Namespace, settings: Settings) -> int:
+def check_report_flags(flags: Namespace) -> None:
     if flags.subset and not flags.subset_field:
         raise InputError("--subset needs --subset-field, such as --subset-field complex_layout.")
+    if flags.overrides:
+        check_file(flags.overrides)
+
+
+def _report(flags: Namespace, settings: Settings) -> int:
+    check_report_flags(flags)
     chosen = _selections(flags, settings)
 
     from ..report.console import print_results

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..engine.jobs import Call, Failure
+from ..engine.jobs import Call, Failure, Wasted
 from ..llm.records import Reply
 from ..marking.records import Mark, Referral, Vote
 from ..marking.votes import award, panel_mark, read_vote
@@ -58,13 +58,12 @@ class Panel:
         askings = (self._askings[name] for name in self._seated() if name not in self.given)
         return [asking.call for asking in askings if asking.is_open]
 
-    def receive(self, call: Call, outcome: Reply | Failure) -> None:
+    def receive(self, call: Call, outcome: Reply | Failure | Wasted) -> None:
         self._askings[call.model].receive(outcome)
 
     @property
     def mark(self) -> Mark | None:
-        found = (self.given.get(name) or self._askings[name].verdict for name in self._seated())
-        votes = [vote for vote in found if vote]
+        votes = [vote for vote in map(self._vote, self._seated()) if vote]
         return panel_mark(self.referral, votes) if len(votes) == min(SEATS, len(self.verifiers)) else None
 
     @property
@@ -72,12 +71,22 @@ class Panel:
         return "; ".join(f"{name}: {asking.failure}" for name, asking in self._askings.items() if asking.failure)
 
     def _seated(self) -> list[str]:
+        """A verifier that failed in an earlier command is asked again only if no spare's vote is stored."""
+        settled = self._first(lambda asking: asking.failure or asking.has_failed_before)
+        if len(settled) == min(SEATS, len(self.verifiers)) and all(map(self._vote, settled)):
+            return settled
+        return self._first(lambda asking: asking.failure)
+
+    def _first(self, is_out: Callable[[Asking[Vote]], object]) -> list[str]:
         seated: list[str] = []
         for name in self.verifiers:
             if len(seated) == SEATS:
                 break
             if name not in self.given and name not in self._askings:
                 self._askings[name] = self.ask(name)
-            if name in self.given or not self._askings[name].failure:
+            if name in self.given or not is_out(self._askings[name]):
                 seated.append(name)
         return seated
+
+    def _vote(self, name: str) -> Vote | None:
+        return self.given.get(name) or self._askings[name].verdict

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from ..config import load_settings
 from ..engine.routing import Routes
-from ..errors import COMPLETE
+from ..errors import COMPLETE, InputError
 from ..settings import Settings
 from . import critiquing, evaluate, evaluate_process, metric, panel, solve
 from . import flags as shared
+from .judges import other_judges
 from .runs import has_run, open_run
 from .selection import Selection, selections
 
@@ -27,12 +28,14 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     settings = load_settings(flags)
-    labels = list(solve.labelled_models(flags, settings))
+    metric.check_report_flags(flags)
+    models = solve.labelled_models(flags, settings)
+    labels = list(models)
     later = Namespace(**{**vars(flags), "models": labels, "native": None})
     chosen = selections(later, settings, solving=True)
     has_keys = any(selection.marked_questions for selection in chosen)
     critiques = has_keys and not flags.no_process and (chosen[0].benchmark.scores_process or bool(flags.critics))
-    _check_judges(chosen, labels, settings, critiques)
+    _check_judges(chosen, models, settings, critiques)
     stages = [(solve.solve, flags)]
     if has_keys and not (settings.dry_run and _lacks_replies(chosen, labels)):
         stages.append((evaluate.evaluate, later))
@@ -44,7 +47,7 @@ def run(flags: Namespace) -> int:
         if not ending.may_go_on:
             return status
         if settings.max_cost is not None:
-            settings = replace(settings, max_cost=max(0.0, settings.max_cost - ending.spend.dollars))
+            settings = replace(settings, max_cost=max(0.0, settings.max_cost - ending.charged))
         print()
     if settings.dry_run:
         print("Judges' calls depend on replies and marks that may not exist yet: price each stage with its --dry-run.")
@@ -52,15 +55,20 @@ def run(flags: Namespace) -> int:
     return max(status, metric.run(Namespace(**{**vars(flags), "models": labels})))
 
 
-def _check_judges(chosen: list[Selection], labels: list[str], settings: Settings, critiques: bool) -> None:
+def _check_judges(chosen: list[Selection], models: dict[str, str], settings: Settings, critiques: bool) -> None:
     """A judge's missing key should stop the command before the solver is paid."""
-    if not _lacks_replies(chosen, labels):
+    if not _lacks_replies(chosen, list(models)):
         return
     routes = Routes(settings)
-    if any(one.benchmark.needs_panel(question) for one in chosen for question in one.marked_questions):
-        routes.check_models(settings.verifiers[: panel.SEATS], panel.ADVICE)
-    if critiques:
-        routes.check_models(settings.critics, f"{critiquing.ADVICE} --no-process leaves that stage out.")
+    needs_panel = any(one.benchmark.needs_panel(question) for one in chosen for question in one.marked_questions)
+    for is_needed, judges, seats, advice in (
+        (needs_panel, settings.verifiers, panel.SEATS, panel.ADVICE),
+        (critiques, settings.critics, None, f"{critiquing.ADVICE} --no-process leaves that stage out."),
+    ):
+        if is_needed and not judges:
+            raise InputError(f"No judge is configured. {advice}")
+        for solver in models.items() if is_needed else ():
+            routes.check_models((other_judges(judges, solver, settings) or judges)[:seats], advice)
 
 
 def _lacks_replies(chosen: list[Selection], labels: list[str]) -> bool:

@@ -5,19 +5,20 @@ import contextlib
 import json
 import statistics
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..config import load_settings
 from ..engine.jobs import DEFAULT_MAX_TOKENS, Call
+from ..engine.plan import Plan
 from ..engine.runner import run_errands
 from ..errors import COMPLETE, InputError
 from ..files.pictures import check_picture
 from ..llm.records import Spend
 from ..llm.routes import is_embedded
-from ..redaction import redact
+from ..redaction import redact, without_secrets
 from ..settings import ModelSpec, Settings
 from ..store import fingerprints
 from ..store.run import Run
@@ -96,14 +97,12 @@ def solve(flags: Namespace, settings: Settings) -> Ending:
         for candidate in candidates:
             _describe(candidate, flags)
         everything = [errand for candidate in candidates for errand in candidate.errands]
-        outcome = run_errands(
-            everything, settings, "solve", models_stand_alone=True, typical_tokens=_typical_tokens(candidates)
-        )
+        outcome = run_errands(everything, settings, "solve", _plan(candidates))
         if settings.dry_run:
             return Ending(outcome.status)
         for candidate in candidates:
             failures = {errand.question.id: errand.failure for errand in candidate.errands if errand.failure}
-            candidate.run.manifest.stages.setdefault("solve", {})["failures"] = failures
+            candidate.run.note_failures("solve", failures)
     _print_results(candidates)
     for candidate in candidates if flags.native else ():
         selection, stored = candidate.selection, candidate.run
@@ -122,11 +121,12 @@ def _errands(selection: Selection, stored: Run, model: str, flags: Namespace) ->
     benchmark, sitting = selection.benchmark, selection.sitting
     spec = sitting.settings.models.get(model, ModelSpec())
     params = {**spec.params, **_given_sampling(flags)}
-    configured_limit = params.pop("max_tokens", None)
+    limits = ("max_tokens", "max_completion_tokens")
+    recorded = without_secrets({name: value for name, value in params.items() if name not in limits})
     for question in selection.questions:
         usual, prompt = benchmark.sampling(question), benchmark.prompt(question, sitting)
-        max_tokens = flags.max_tokens or configured_limit or usual.max_tokens
-        asked = {"model": spec.model or model, "max_tokens": max_tokens, **usual.params, **params}
+        max_tokens = flags.max_tokens or spec.max_tokens or usual.max_tokens
+        asked = {"model": spec.model or model, "max_tokens": max_tokens, **usual.params, **recorded}
         wording = benchmark.wording(question, sitting)
         try:
             for path in prompt.picture_paths:
@@ -135,7 +135,8 @@ def _errands(selection: Selection, stored: Run, model: str, flags: Namespace) ->
         except InputError as error:
             raise InputError(f"Question {question.id}: {error}") from None
         repeats = flags.repeats or usual.repeats
-        for index in range(repeats):
+        answered = [index for index, sample in enumerate(stored.samples(question)) if sample.reply]
+        for index in sorted({*range(repeats), *answered}):  # an earlier run's further samples can go stale too
             call = Call(model, prompt, max_tokens, _reseeded(params, index), _reseeded(dict(usual.params), index))
             yield Answering(stored, question, index, repeats, call, fingerprint)
 
@@ -162,26 +163,30 @@ def _describe(candidate: _Candidate, flags: Namespace) -> None:
     stored.expect_samples([errand.question for errand in firsts], [errand.repeats for errand in firsts])
     if all(errand.is_done for errand in candidate.errands):
         return
-    sampling = {"max_tokens": first.max_tokens, **first.preferred_params, **first.params}
+    sampling = without_secrets({**first.preferred_params, **first.params, "max_tokens": first.max_tokens})
     stored.manifest.revision = selection.sitting.paper.revision
-    stored.manifest.stages["solve"] = {
+    description = {
         "model": candidate.model,
         **selection.benchmark.describe(selection.sitting),
         "settings": {name: redact(json.dumps(value, ensure_ascii=False)) for name, value in sampling.items()},
         "repeats": max(errand.repeats for errand in firsts),
         "embedded": [candidate.model] if is_embedded(candidate.model, selection.sitting.settings) else [],
     }
+    stored.describe("solve", description)
 
 
-def _typical_tokens(candidates: Sequence[_Candidate]) -> dict[str, float]:
-    typical = {}
+def _plan(candidates: Sequence[_Candidate]) -> Plan:
+    """What each model's stored replies under these settings say about it."""
+    replies = defaultdict(list)
     for candidate in candidates:
-        replies = (
-            sample.reply for question in candidate.run.paper.questions for sample in candidate.run.samples(question)
-        )
-        if counts := [reply.tokens for reply in replies if reply and reply.tokens]:
-            typical[candidate.model] = statistics.mean(counts)
-    return typical
+        wanted = {errand.fingerprint["settings"] for errand in candidate.errands}
+        for question in candidate.run.paper.questions:
+            sample = candidate.run.sample(question, 0)
+            if sample.fingerprint.get("settings") in wanted and (reply := sample.reply) and not reply.refusal:
+                replies[candidate.model].append(reply)
+    counts = {model: [reply.tokens for reply in own if reply.tokens] for model, own in replies.items()}
+    typical = {model: statistics.fmean(own) for model, own in counts.items() if own}
+    return Plan(models_stand_alone=True, proven=set(replies), typical_tokens=typical)
 
 
 def _missing(candidate: _Candidate) -> list[str]:

@@ -31,6 +31,7 @@ class Run:
         self._journal = Journal(files.journal)
         self._contents = read_contents(files)
         self._journaling = False
+        self._descriptions: dict[str, Fields] = {}
         self._needs_backup = bool(self._contents.unplaced)
         entries = list(self._contents.entries.values())
         if self._contents.unplaced:
@@ -72,6 +73,18 @@ class Run:
             if question.id in other.entries:
                 for index, sample in enumerate(other.samples(question)):
                     self._unsaved |= sharing.take_over(self._contents.sample(question.id, index), sample)
+
+    def describe(self, stage: str, description: Fields) -> None:
+        """The manifest takes it with the first result, so a command that bought nothing does not relabel the run."""
+        self._descriptions[stage] = description
+
+    def note_failures(self, stage: str, failures: dict[str, str]) -> None:
+        if failures or stage in self.manifest.stages:
+            self.manifest.stages.setdefault(stage, {})["failures"] = failures
+
+    def proven_judges(self) -> set[str]:
+        calls = (call for _, _, sample in self._contents.every_sample() for call in sample.fields.get("calls", ()))
+        return {call["model"] for call in calls if call["prediction"] and not call.get("refusal")}
 
     def save_reply(
         self, question: Question, index: int, reply: Reply, model: str, fingerprint: Fingerprint, repeats: int = 1
@@ -120,6 +133,8 @@ class Run:
 
     def _record(self, question: Question, index: int, **change: Any) -> None:
         record = {"id": question.id, "sample": index, **change}
+        self.manifest.stages |= self._descriptions
+        self._descriptions = {}
         try:
             if self._writable:
                 if not self._journaling:

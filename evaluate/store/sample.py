@@ -25,6 +25,11 @@ class PaidCall:
     attempt: int = 0  # a judge whose reply cannot be read is asked again
 
 
+def unused(fingerprint: Fingerprint | str) -> str:
+    """What a wasted call is kept under: it adds to the cost, but no request finds it."""
+    return f"unused:{fingerprints.digest(fingerprint)}"
+
+
 def reply_fields(reply: Reply, model: str, fingerprint: Fingerprint | str) -> Fields:
     optional = {"reasoning": reply.reasoning, "finish_reason": reply.finish_reason, "refusal": reply.refusal}
     return {

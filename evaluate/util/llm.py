@@ -30,7 +30,7 @@ async def acall_llm(
     """
     settings = replace(load_settings(), base_url=base_url)
     route = find_route(model, settings, api_key=api_key)
-    limit = min(max_tokens, route.output_limit or max_tokens)
+    limit = route.limit(max_tokens)
     timeout, stream = kwargs.pop("timeout", None) or settings.timeout, bool(kwargs.pop("stream", False))
     reply = await complete(Request(route, messages, limit, timeout, kwargs, stream))
     details = {"finish_reason": reply.finish_reason, "reasoning": reply.reasoning, "refusal": reply.refusal}

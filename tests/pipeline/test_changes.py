@@ -51,6 +51,15 @@ def test_a_changed_request_stops_solving_until_overwrite(stage, server, tmp_path
     assert [call["role"] for call in entry["calls"]] == ["solver"]
 
 
+def test_a_command_that_bought_nothing_does_not_relabel_the_run(stage, tmp_path):
+    stage.paper([choice(0)])
+    stage("solve", "--temperature", 0)
+    manifest = run_file(tmp_path).with_suffix(".manifest.json")
+    before = manifest.read_text()
+    stage("solve", "--temperature", 1, "--overwrite", "--api-key-env", "NOT_SET", status=2)
+    assert manifest.read_text() == before
+
+
 def test_going_back_to_earlier_settings_is_free(stage, server, tmp_path):
     stage.paper([choice(0)])
     server.script = lambda asked: f"at {asked.body.get('temperature')}"

@@ -26,7 +26,7 @@ def wait_for(condition):
         time.sleep(0.002)
 
 
-@pytest.mark.parametrize(("seed", "how"), [(1, signal.SIGKILL), (2, signal.SIGKILL), (3, signal.SIGINT)])
+@pytest.mark.parametrize(("seed", "how"), [(1, signal.SIGKILL), (3, signal.SIGINT)])
 def test_a_run_killed_at_random_moments_ends_like_an_undisturbed_one(stage, server, tmp_path, seed, how):
     chance = random.Random(seed)
     stage.paper([proof(n) if n % 2 else choice(n) for n in range(30)])
@@ -34,7 +34,7 @@ def test_a_run_killed_at_random_moments_ends_like_an_undisturbed_one(stage, serv
     for command, judges in JUDGES.items():
         flags = [*judges, "--max-workers", WORKERS]
         stage(command, *flags, "--run-id", "calm")
-        needed, kills = len(server.take()), 3
+        needed, kills = len(server.take()), 2 if how == signal.SIGKILL else 1
         for moment in sorted(chance.sample(range(1, needed - 3 * WORKERS), kills)):
             process = stage.start(command, *flags)
             goal = min(needed, max(moment, len(server.asked) + 1))

@@ -17,6 +17,10 @@ PASSING_FAULTS = [
     Say(raw=b'{"choices": []}'),
     Say(raw=b'{"error": {"message": "upstream", "code": 502}}'),
     Say("half a rep", finish="abort"),
+    Say("half a rep", finish="error"),
+    Say("half a rep", finish="insufficient_system_resource"),
+    Say(raw=b'{"choices": [{"index": 0, "message": {"content": ""}, "error": {"code": 502}}]}'),
+    Say(None, tokens=None),
 ]
 
 
@@ -38,13 +42,13 @@ def test_passing_faults_are_retried_exactly_as_often_as_asked(stage, server, tmp
 
     fail(times=99)
     result = stage("solve", *flags, status=1)
-    assert tries == {0: 1, **dict.fromkeys(range(1, 9), 2)}
-    assert list(by_id(tmp_path, model)) == ["q0"]
-    assert "missing 8: q1, q2" in result.out
+    assert tries == {0: 1, **dict.fromkeys(range(1, 13), 2)}
+    assert [name for name, entry in by_id(tmp_path, model).items() if "prediction" in entry] == ["q0"]
+    assert "missing 12: q1, q2" in result.out
 
     fail(times=1)
     stage("solve", *flags)
-    assert tries == dict.fromkeys(range(1, 9), 2)
+    assert tries == dict.fromkeys(range(1, 13), 2)
     assert all(entry["prediction"].startswith(f"Reply to {key}.") for key, entry in stored(tmp_path, model).items())
 
 
@@ -120,6 +124,28 @@ def test_a_doomed_run_stops_within_a_few_calls(stage, server, tmp_path, say, cur
     assert "very-secret" not in written + result.text
 
 
+def test_a_wrong_limit_scores_nothing_even_on_one_question(stage, server, tmp_path):
+    stage.paper([choice(0)])
+    server.script = lambda asked: Say("context length exceeded: max_tokens is too large", status=400)
+    assert "--max-tokens" in stage("solve", status=2).err
+    assert not run_file(tmp_path).exists()
+
+
+def test_a_resumed_run_believes_refusals_from_a_model_that_has_answered(stage, server, tmp_path):
+    stage.paper([choice(n) for n in range(9)])
+    server.script = lambda asked: Say(None, finish="content_filter") if number(asked) else ideal(asked)
+    stage("solve", "--limit", 1)
+    stage("solve")
+    assert sum("refusal" in entry for entry in stored(tmp_path).values()) == 8
+
+
+def test_stray_faults_do_not_stop_a_slow_thinker(stage, server, tmp_path):
+    stage.paper([choice(n) for n in range(8)])
+    server.script = lambda asked: Say(status=502, delay=0.3) if number(asked) == 0 else Say("A", delay=2)
+    stage("solve", "--max-workers", 4, "--retries", 2, "--limit", 7, before="lane.STALL_SECONDS = 0.2", status=1)
+    assert len(stored(tmp_path)) == 6
+
+
 def test_one_doomed_model_leaves_the_others_of_a_sweep_running(stage, server, tmp_path):
     stage.paper([choice(n) for n in range(20)])
     server.script = lambda asked: Say("no such model", status=404) if asked.model == "typo" else ideal(asked)
@@ -192,8 +218,9 @@ def test_streaming_stores_the_same_result(stage, server, tmp_path, model):
     ]
     stage.paper([choice(n) for n in range(len(says))])
     server.script = lambda asked: says[number(asked)]
-    stage("solve", "--model", model)
-    stage("solve", "--model", model, "--stream", "--run-id", "streamed")
+    stage("solve", "--model", model, "--reasoning-effort", "low")
+    stage("solve", "--model", model, "--reasoning-effort", "low", "--stream", "--run-id", "streamed")
+    assert {asked.body["reasoning_effort"] for asked in server.asked} == {"low"}
     plain = stored(tmp_path, model)
     assert without_times(plain) == without_times(stored(tmp_path, model, "streamed"))
     answers = [entry["prediction"] for entry in plain.values()]

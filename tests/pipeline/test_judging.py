@@ -58,14 +58,16 @@ def test_an_unreadable_verifier_is_asked_again_then_replaced_by_the_spare(stage,
     stage("evaluate", *PANEL, "v4")
     assert Counter(asked.model for asked in server.take()) == {"v2": 6, "v4": 3}
     assert [vote["verifier"] for vote in stored(tmp_path)["0"]["metrics"]["votes"]] == ["v1", "v3", "v4"]
-    stage("evaluate", *PANEL, "v4")
+    stage("evaluate", *PANEL, "v4", "--partial-credit", "half")
     assert not server.asked
 
 
 def test_a_new_panel_that_lacks_a_vote_leaves_no_mark(stage, server, tmp_path):
     solved(stage, server, [proof(0)])
     stage("evaluate", "--verifiers", "v1")
-    server.script = lambda asked: Say(status=500)
+    server.script = lambda asked: Say(status=404 if asked.model == "typo" else 500)
+    assert "--verifiers" in stage("evaluate", "--verifiers", "v1", "typo", status=2).err
+    assert stored(tmp_path)["0"]["metrics"]["outcome_score"] == 12
     stage("evaluate", "--verifiers", "v1", "v2", "--retries", 0, status=1)
     assert "outcome_score" not in stored(tmp_path)["0"].get("metrics", {})
 

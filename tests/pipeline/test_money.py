@@ -43,6 +43,23 @@ def test_run_has_one_budget_for_all_its_stages(stage, cli, server):
     assert [asked.model for asked in server.asked] == ["m"] * 4 + ["v1"] * 2
 
 
+def test_replies_that_the_server_broke_off_are_kept_and_count_against_the_budget(stage, cli, server, tmp_path):
+    cli.configure(A_CENT_A_CALL)
+    stage.paper([choice(n) for n in range(10)])
+    server.script = lambda asked: Say("half a rep", finish="abort")
+    stage("solve", "--max-cost", 0.035, status=1)
+    calls = [call for entry in stored(tmp_path).values() for call in entry["calls"]]
+    assert [call["metadata"]["cost"] for call in calls] == [0.01] * len(server.asked) == [0.01] * 3
+
+
+def test_a_small_budget_buys_whole_panels(stage, cli, tmp_path):
+    cli.configure(A_CENT_A_CALL + "v2 = {input = 0, output = 100}\nv3 = {input = 0, output = 100}\n")
+    stage.paper([proof(n) for n in range(20)])
+    stage("solve")
+    stage("evaluate", "--verifiers", "v1", "v2", "v3", "--max-cost", 0.125, status=1)
+    assert sum("metrics" in entry for entry in stored(tmp_path).values()) == 4
+
+
 def test_an_unknown_price_is_never_zero(stage, cli, server, tmp_path):
     stage.paper([choice(0)])
     assert "prices" in stage("solve", "--max-cost", 1, status=2).err

@@ -95,6 +95,17 @@ def test_a_key_goes_only_where_it_belongs(stage, cli, server):
     assert [asked.body["top_k"] for asked in server.asked if asked.model == "Org/Name"] == [3]
 
 
+def test_a_labels_headers_are_sent_but_never_recorded(stage, cli, server, tmp_path):
+    stage.paper([choice(0)])
+    for secret in ("first-secret-123", "rotated-secret-456"):
+        params = f'{{max_completion_tokens = 500, extra_headers = {{api-key = "{secret}"}}}}'
+        cli.configure(f'[models.m]\nbase_url = "{server.url}"\nparams = {params}')
+        solve(cli, "--model", "m")
+    (asked,) = server.asked
+    assert (asked.headers["api-key"], asked.body["max_completion_tokens"]) == ("first-secret-123", 500)
+    assert not any("secret" in path.read_text() for path in (tmp_path / "predictions" / "m").iterdir())
+
+
 @pytest.mark.parametrize(
     ("model", "params"),
     [
@@ -224,6 +235,7 @@ def test_call_llm_returns_text_and_metadata_or_raises(server, monkeypatch):
     async def inside_a_running_loop():
         return call_llm(HELLO, "m", base_url=server.url)[0], (await acall_llm(HELLO, "m", base_url=server.url))[0]
 
+    assert call_llm(HELLO, "hosted_vllm/m", base_url=server.url)[1]["cost"] is None
     assert asyncio.run(inside_a_running_loop()) == (text, text)
     server.script = lambda asked: Say("bad key explicit-key-99", status=401)
     with pytest.raises(CallError, match=r"bad key \[hidden\]"):
