@@ -72,7 +72,7 @@ case ${1:-} in
     ;;
   test)
     set_up dev
-    "$python" -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile "${@:2}"
+    "$python" -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder "${@:2}"
     ;;
   -h | --help) sed -n '2,6s/^# //p' setup.sh ;;
   *)
