@@ -53,7 +53,7 @@ def with_figures(folder: Path, url: str, _: argparse.Namespace) -> None:
 
 
 def on_ray(folder: Path, url: str, flags: argparse.Namespace) -> None:
-    for count in (QUESTIONS // 10, QUESTIONS, 3 * QUESTIONS):
+    for count in (QUESTIONS // 10, QUESTIONS):
         write_paper(folder / "paper.json", count)
         print(f"{f'solve.py, {count}':<30}{solve(folder, url)}")
         print(f"{f'solve.py on Ray, {count}':<30}{solve(folder, url, '--ray-address', flags.ray_address)}")
