@@ -3,6 +3,7 @@
 import base64
 import functools
 import io
+import math
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -42,7 +43,12 @@ def generate(name: str, messages: Sequence[dict], params: Mapping[str, Any], aba
         tokenizer = getattr(processor, "tokenizer", processor)
         chat = [_message(message, sees=tokenizer is not processor) for message in messages]
         inputs = processor.apply_chat_template(
-            chat, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
+            chat,
+            add_generation_prompt=True,
+            tokenize=True,
+            return_dict=True,
+            return_tensors="pt",
+            **_without_enlarging(processor, chat),
         ).to(model.device)
         start = inputs["input_ids"].shape[1]
         context = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 4096
@@ -57,6 +63,18 @@ def generate(name: str, messages: Sequence[dict], params: Mapping[str, Any], aba
     usage = {"prompt_tokens": start, "completion_tokens": len(tokens), "total_tokens": start + len(tokens)}
     text = tokenizer.decode(tokens, skip_special_tokens=True).strip()
     return Reply(text, finish_reason="length" if len(tokens) >= room else "stop", usage=usage)
+
+
+def _without_enlarging(processor: Any, chat: list[dict]) -> dict[str, Any]:
+    """SmolVLM and its kin blow every picture up to 16 tiles, which takes a CPU a minute and shows nothing more."""
+    settings = getattr(processor, "image_processor", None)
+    tiling = getattr(settings, "max_image_size", None)
+    tile = tiling.get("longest_edge") if isinstance(tiling, Mapping) else None
+    sides = [max(part["image"].size) for turn in chat for part in turn["content"] if tile and "image" in part]
+    if not (settings and tile and sides):
+        return {}
+    edge = min(settings.size["longest_edge"], tile * math.ceil(max(sides) / tile))
+    return {"processor_kwargs": {"size": {"longest_edge": edge}}}
 
 
 def _message(message: dict, sees: bool) -> dict:
