@@ -24,7 +24,7 @@ from ..terminal import print_table, warn
 from . import flags as shared
 from .closing import Ending, finish, print_next
 from .importing import import_replies
-from .judges import other_judges, solver_names
+from .judges import other_judges, solver_names, warn_of_unreadable
 from .marking import Marking, Scheme
 from .panel import ADVICE, SEATS
 from .runs import nothing_solved, open_run, open_stored_runs
@@ -67,6 +67,7 @@ def evaluate(flags: Namespace, settings: Settings) -> Ending:
         for scheme, own in zip(schemes, errands, strict=True):
             failures = {errand.question.id: errand.failure for errand in own if errand.failure}
             scheme.run.note_failures("evaluate", failures)
+            warn_of_unreadable(failures)
             for errand in own:
                 if not errand.is_done and outcome.status != BAD_INPUT:  # a mistyped judge costs no mark
                     errand.withdraw_old_mark()

@@ -20,6 +20,7 @@ from ..terminal import print_table, warn
 from . import flags as shared
 from .closing import Ending, finish, print_next
 from .critiquing import ADVICE, Critiquing
+from .judges import warn_of_unreadable
 from .runs import open_stored_runs
 from .selection import named_models, selections
 
@@ -75,6 +76,7 @@ def evaluate_process(flags: Namespace, settings: Settings) -> Ending:
         for (_, stored), own in zip(pairs, errands, strict=True):
             failures = {errand.question.id: errand.failure for errand in own if errand.failure}
             stored.note_failures("evaluate-process", failures)
+            warn_of_unreadable(failures)
             for errand in own:
                 if not errand.is_done and outcome.status != BAD_INPUT:
                     errand.withdraw_old_critique()

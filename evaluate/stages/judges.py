@@ -1,6 +1,7 @@
 """Who judges a reply, and the asking of one judge: stored replies first, then calls."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -11,9 +12,11 @@ from ..redaction import without_secrets
 from ..settings import ModelSpec, Settings
 from ..store.run import Run
 from ..store.sample import PaidCall, unused
+from ..terminal import warn
 
 Verdict = TypeVar("Verdict")
 _TRIES = 2  # of a judge whose reply cannot be read
+_UNREADABLE = "its reply was not in the form that was asked for"
 
 
 def solver_names(run: Run) -> tuple[str, str]:
@@ -25,6 +28,12 @@ def other_judges(judges: Sequence[str], solver: Sequence[str], settings: Setting
     """The judges that are not the solver, under any of its names."""
     own = {_plain_name(name, settings) for name in solver}
     return tuple(judge for judge in judges if _plain_name(judge, settings) not in own)
+
+
+def warn_of_unreadable(failures: Mapping[str, str]) -> None:
+    """The engine reports failed calls, but these calls went through."""
+    for reason, count in Counter(reason for reason in failures.values() if _UNREADABLE in reason).items():
+        warn(f"{count} x {reason}. Such replies are kept under `calls`. Run again, or name another judge.")
 
 
 def judge_call(judge: str, prompt: Prompt, allowed_replies: tuple[str, ...], settings: Settings) -> Call:
@@ -81,7 +90,7 @@ class Asking(Generic[Verdict]):
             self._tries += 1
             self.verdict = self._verdict(outcome)
             if self.verdict is None and (outcome.refusal or self._tries >= _TRIES):
-                self.failure = outcome.refusal or "its reply was not in the form that was asked for"
+                self.failure = outcome.refusal or _UNREADABLE
             self._keep(self.fingerprint, outcome)
 
     def _keep(self, fingerprint: str, reply: Reply) -> None:

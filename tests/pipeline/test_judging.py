@@ -51,7 +51,7 @@ def test_an_unreadable_verifier_is_asked_again_then_replaced_by_the_spare(stage,
     solved(stage, server, [proof(0), proof(1), proof(2)])
     faults = [Say("I think so."), Say(r"\boxed{7}"), Say(r"quoting \boxed{2} and", finish="length")]
     server.script = lambda asked: faults[number(asked)] if asked.model == "v2" else ideal(asked)
-    stage("evaluate", *PANEL, status=1)
+    assert "3 x v2: its reply was not in the form" in stage("evaluate", *PANEL, status=1).err
     assert Counter(asked.model for asked in server.take()) == {"v1": 3, "v2": 6, "v3": 3}
     assert all("metrics" not in entry and len(entry["calls"]) == 4 for entry in stored(tmp_path).values())
 
