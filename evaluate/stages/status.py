@@ -80,7 +80,7 @@ def _stored(flags: Namespace, settings: Settings, problems: list[InputError]) ->
         except InputError as error:
             problems.append(error)
             continue
-        samples = [sample for _, _, sample in contents.every_sample()]
+        samples = list(contents.every_sample())
         samples += [Sample(entry) for entry in contents.unplaced.values() if not is_failed_call(entry)]
         solved = sum(bool(sample.reply) for sample in samples)
         marked, critiqued = (sum(key in sample.metrics for sample in samples) for key in ("outcome_score", "error_num"))

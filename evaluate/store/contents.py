@@ -27,10 +27,9 @@ class Contents:
         entry = self.entries.get(question_id, {})
         return [Sample(fields) for fields in (entry, *entry.get("samples", ()))]
 
-    def every_sample(self) -> Iterator[tuple[str, int, Sample]]:
+    def every_sample(self) -> Iterator[Sample]:
         for question_id in self.entries:
-            for index, sample in enumerate(self.samples(question_id)):
-                yield question_id, index, sample
+            yield from self.samples(question_id)
 
     def apply(self, record: Fields) -> None:
         # Room for the samples still to come, so that they count as missing.

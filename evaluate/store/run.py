@@ -83,7 +83,7 @@ class Run:
             self.manifest.stages.setdefault(stage, {})["failures"] = failures
 
     def proven_judges(self) -> set[str]:
-        calls = (call for _, _, sample in self._contents.every_sample() for call in sample.fields.get("calls", ()))
+        calls = (call for sample in self._contents.every_sample() for call in sample.fields.get("calls", ()))
         return {call["model"] for call in calls if call["prediction"] and not call.get("refusal")}
 
     def save_reply(
