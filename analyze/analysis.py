@@ -8,7 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ._core import BAD_INPUT, COMPLETE, INCOMPLETE, InputError, Settings, locked, printable, some, warn
+from livek12bench.evaluate.errors import BAD_INPUT, COMPLETE, INCOMPLETE, InputError
+from livek12bench.evaluate.files.lock import locked
+from livek12bench.evaluate.settings import Settings
+from livek12bench.evaluate.terminal import printable, some, warn
+
 from .boxes import with_boxes
 from .duplicates import flag_duplicates
 from .fields import TOPICS, as_record

@@ -5,7 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ._core import CallLog, Outcome, Plan, Settings, print_outcome, print_spending, run_errands
+from livek12bench.evaluate.cli.closing import print_spending
+from livek12bench.evaluate.engine.entrance import run_errands
+from livek12bench.evaluate.engine.outcome import Outcome
+from livek12bench.evaluate.engine.plan import Plan
+from livek12bench.evaluate.engine.printing import print_outcome
+from livek12bench.evaluate.settings import Settings
+from livek12bench.evaluate.store.call_log import CallLog
+
 from .model.errands import PaperErrand
 from .paper import SourcePaper
 from .transcription import transcriptions

@@ -7,7 +7,9 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from ._core import InputError, parse_json
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.encoding import parse_json
+
 from .documents.convert import keep_pages
 from .documents.records import SCALE, Place
 from .rules.wording import essence, links

@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ._core import InputError, Question, digest, files_under, read_paper
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.layouts import files_under
+from livek12bench.evaluate.questions.local import read_paper
+from livek12bench.evaluate.records import Question
+from livek12bench.evaluate.store.fingerprints import digest
+
 from .review.flags import flags_in
 
 TWIN_SUFFIX, TWIN_FIELD, TWIN_VERSION = ".en.json", "translation", 1

@@ -4,7 +4,10 @@ import argparse
 from argparse import Namespace
 from pathlib import Path
 
-from ._core import InputError, add_call_flags, load_settings, normal_subject, path
+from livek12bench.evaluate.cli.flags import add_options, path, settings_of
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.names import normal_subject
+from livek12bench.evaluate.settings import CALLS
 
 EXAMPLE = "--ocr-dir data/ocr_input --save-dir parsed --model gpt-6.2-sol"
 
@@ -19,7 +22,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--subject", help="math, physics, chemistry or biology (default: from each paper's title)")
     add("--fields", type=path, metavar="FILE", help="your own copy of analyze/configs/chinese_k12_exam.py")
     add("--overwrite", action="store_true", help="replace files that a person has edited; a copy is kept")
-    add_call_flags(parser)
+    add_options(parser, CALLS)
 
 
 def run(flags: Namespace) -> int:
@@ -35,4 +38,4 @@ def run(flags: Namespace) -> int:
     order = AnalysisOrder(
         flags.ocr_dir, flags.save_dir.expanduser(), model, flags.transcribe, subject, fields, flags.overwrite
     )
-    return Analysis(order, load_settings(vars(flags))).run()
+    return Analysis(order, settings_of(flags)).run()

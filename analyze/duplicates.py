@@ -4,7 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ._core import InputError, read_paper, some, warn
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.local import read_paper
+from livek12bench.evaluate.terminal import some, warn
+
 from .catalogue import Catalogue, Sketch
 from .collection import TWIN_SUFFIX
 from .paper import SourcePaper

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ._core import InputError
+from livek12bench.evaluate.errors import InputError
+
 from .rules.records import Draft
 
 DEFAULT_FIELDS = Path(__file__).with_name("configs") / "chinese_k12_exam.py"

@@ -8,7 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from ._core import InputError, check_picture, write_atomically
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.atomic import write_atomically
+from livek12bench.evaluate.files.pictures import check_picture
+
 from .rules.records import Parsed, named
 from .text import SourceText
 

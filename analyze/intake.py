@@ -7,8 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from . import _core as core
-from ._core import InputError, printable
+from livek12bench.evaluate.engine.entrance import run_errands
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.settings import Settings
+from livek12bench.evaluate.terminal import printable
+
 from .documents.convert import PHOTOS, Conversion
 from .pairs import answer_files, answer_words, copies
 from .paper import SourcePaper
@@ -28,7 +31,7 @@ class Intake:
         self.sources, self.skipped = find_sources(folder)
         self.failed: list[str] = []
 
-    def read(self, settings: "core.Settings") -> list[SourceText]:
+    def read(self, settings: "Settings") -> list[SourceText]:
         """One bad file does not stop the others."""
         conversions: dict[SourceFile, Conversion] = {}
         readings = []
@@ -44,7 +47,7 @@ class Intake:
                 self._fail(source, str(error))
         if waiting := [conversion for conversion in conversions.values() if conversion.needs()]:
             here = replace(settings, ray_address=None, dry_run=False)  # the files are on this machine
-            if core.run_errands(waiting, here, "convert").halted:
+            if run_errands(waiting, here, "convert").halted:
                 raise KeyboardInterrupt
         for source, conversion in conversions.items():
             if conversion.document:

@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ._core import InputError, Modes, paper_bytes, write_atomically
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.atomic import write_atomically
+from livek12bench.evaluate.files.documents import paper_bytes
+from livek12bench.evaluate.settings import Modes
+
 from .paper import SourcePaper
 from .sidecar import Sidecar, digest, path_beside, read_sidecar, write_sidecar
 

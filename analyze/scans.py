@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from PIL import Image
 
-from ._core import Modes
+from livek12bench.evaluate.settings import Modes
+
 from .documents.records import SCALE, Place
 from .printed import starts_column
 from .rules.records import Draft, Parsed, named

@@ -7,7 +7,9 @@ import hashlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from ._core import InputError, json_bytes, parse_json, write_atomically
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.atomic import write_atomically
+from livek12bench.evaluate.files.encoding import json_bytes, parse_json
 
 FORMAT, VERSION = "livek12bench-parsed-paper", 1
 

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from ._core import InputError, read_text
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.text import read_text
+
 from .documents.convert import PDF, PHOTOS, WORD
 from .rules.wording import links
 from .sidecar import path_beside

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from ._core import print_table, printable
+from livek12bench.evaluate.terminal import print_table, printable
+
 from .paper import SourcePaper
 from .review.flags import sort_flags
 from .rules.records import Draft, named

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ._core import InputError, read_text
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.text import read_text
+
 from .documents.records import Document, Place
 from .rules.cues import option_letter, read_marker, read_tag
 from .rules.wording import plain

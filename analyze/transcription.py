@@ -8,7 +8,12 @@ from typing import Any
 
 from rapidfuzz.fuzz import ratio
 
-from ._core import Asking, Call, CallLog, Errand, Picture, Prompt, digest
+from livek12bench.evaluate.engine.jobs import Call, Errand
+from livek12bench.evaluate.errands.judges import Asking
+from livek12bench.evaluate.records import Picture, Prompt
+from livek12bench.evaluate.store.call_log import CallLog
+from livek12bench.evaluate.store.fingerprints import digest
+
 from .text import SourceText
 
 _ROLE = "transcriber"

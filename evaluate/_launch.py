@@ -11,11 +11,11 @@ DEPENDENCIES = ("litellm", "datasets", "openpyxl", "orjson", "filelock", "pint",
 
 
 def launch(command: str) -> None:
-    # The script's folder holds `evaluate.py`, which would hide the `evaluate` package.
-    sys.path[0] = str(ROOT)
+    # The script's folder holds `evaluate.py`, which would hide Hugging Face's package of that name.
+    sys.path[0] = str(ROOT / ".editable")
     if not all(importlib.util.find_spec(name) for name in DEPENDENCIES):
         _rerun_in_venv()
-    from evaluate.cli import run_command
+    from livek12bench.evaluate.cli import run_command
 
     sys.exit(run_command(command, sys.argv[1:], script=sys.argv[0]))
 

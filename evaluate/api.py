@@ -7,16 +7,15 @@ from typing import Any
 
 import pandas as pd
 
+from .config import load_settings
 from .errors import BAD_INPUT, COMPLETE, InputError
-from .llm.records import Spend
-from .marking import Mark
-from .order import Order
-from .runs import entrance, reporting
-from .runs.loop import Sweep
-from .runs.opening import open_run
-from .runs.reporting import Report
-from .runs.selection import Selection
-from .store.script import Script
+from .grading import Mark
+from .pipeline import entrance, reporting
+from .pipeline.loop import Sweep
+from .pipeline.opening import open_run
+from .pipeline.reporting import Report
+from .pipeline.selection import Selection
+from .records import Script, Spend
 from .terminal import some
 
 _REPLY_COLUMNS = (
@@ -44,29 +43,29 @@ class IncompleteError(RuntimeError):
 
 def solve(**flags: Any) -> Result:
     """Have models answer the questions: `solve(json="paper.json", models=["m"])`."""
-    return _result(entrance.solve(Order.of(flags)), None)
+    return _result(entrance.solve(load_settings(flags)), None)
 
 
 def evaluate(**flags: Any) -> Result:
     """Mark the stored replies, by rule or by a panel of verifiers."""
-    return _result(entrance.evaluate(Order.of(flags)), None)
+    return _result(entrance.evaluate(load_settings(flags)), None)
 
 
 def evaluate_process(**flags: Any) -> Result:
     """Have a critic count the errors in the reasoning of the marked replies."""
-    return _result(entrance.evaluate_process(Order.of(flags)), None)
+    return _result(entrance.evaluate_process(load_settings(flags)), None)
 
 
 def metric(**flags: Any) -> Result:
     """Score the marked replies, and write the workbook and the report."""
-    return _result(None, reporting.metric(Order.of(flags)))
+    return _result(None, reporting.metric(load_settings(flags)))
 
 
 def run(**flags: Any) -> Result:
     """All four stages."""
-    order = Order.of(flags)
-    sweep = entrance.sit(order)
-    return _result(sweep, entrance.report_on(sweep, order))
+    settings = load_settings(flags)
+    sweep = entrance.sit(settings)
+    return _result(sweep, entrance.report_on(sweep, settings))
 
 
 def _result(sweep: Sweep | None, report: Report | None) -> Result:

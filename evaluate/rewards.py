@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
-from .marking import Mark, MarkingOptions, choice_key, find_boxes, mark_by_value
+from .grading import Mark, MarkingOptions, choice_key, find_boxes, mark_by_value
 from .questions.names import field_of, normal_kind, normal_subject
-from .questions.record import BLANK, SUBJECTS, UNKNOWN, Question
 from .questions.values import read_list, read_points
+from .records import BLANK, SUBJECTS, UNKNOWN, Question
 
 Message = Mapping[str, Any]
 Completion = str | Message | Sequence[Message]

@@ -34,9 +34,7 @@ _forks.set_forkserver_preload(["preload"])
 
 @functools.cache
 def _start_forks():
-    with mock.patch.dict(
-        os.environ, PYTHONPATH=os.pathsep.join(str(ROOT / name) for name in ("", "tests", ".editable"))
-    ):
+    with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(str(ROOT / name) for name in ("tests", ".editable"))):
         multiprocessing.forkserver.ensure_running()
 
 
@@ -70,7 +68,7 @@ def _child(command, arguments, folder, environment, logs, before):
         sys.argv, sys.path[0] = [str(script), *arguments], str(script.parent)
         runpy.run_path(str(script), run_name="__main__")
     elif command != "python":
-        from evaluate.cli import main
+        from livek12bench.evaluate.cli import main
 
         sys.exit(main([command, *arguments]))
 

@@ -1,7 +1,7 @@
 """Small invented papers, and views of what the rules make of them."""
 
-from analyze.rules.checks import check_keys
-from analyze.rules.parser import parse
+from livek12bench.analyze.rules.checks import check_keys
+from livek12bench.analyze.rules.parser import parse
 
 HEAD = "# 数学试卷\n一、选择题（每小题5分）\n"
 OPTIONS = "A. 1\nB. 2\nC. 3\nD. 4"

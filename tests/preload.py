@@ -17,14 +17,14 @@ FIRST_CALL = (
     "llms.github_copilot.authenticator",
 )
 MODELS = {"router": ("GenericLiteLLMParams", "LiteLLM_Params"), "utils": ("Message", "Choices", "ModelResponse")}
-OURS = ("evaluate.stages", "evaluate.marking", "evaluate.report", "evaluate.files", "analyze.rules", "analyze.model")
+OURS = ("evaluate.cli", "evaluate.grading", "evaluate.report", "evaluate.files", "analyze.rules", "analyze.model")
 
 for name in ("litellm", *LIBRARIES, *(f"litellm.{name}" for name in FIRST_CALL)):
     importlib.import_module(name)
 for module, names in MODELS.items():
     for name in names:
         getattr(importlib.import_module(f"litellm.types.{module}"), name).model_rebuild()
-for package in map(importlib.import_module, OURS):
+for package in (importlib.import_module(f"livek12bench.{name}") for name in OURS):
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         if not module.name.endswith("parquet"):  # pyarrow starts a thread
             importlib.import_module(module.name)

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-if not Path(__file__).with_name("evaluate").is_dir():
+if Path(__file__).parents[1].name == ".editable":  # its links are for type checkers: Windows may not have them
     __path__ = [str(Path(__file__).resolve().parents[2])]
 
 _HOMES = {

@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .._core import Errand, Failure, InputError, Task, json_bytes, parse_json, write_atomically
+from livek12bench.evaluate.engine.jobs import Errand
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.atomic import write_atomically
+from livek12bench.evaluate.files.encoding import json_bytes, parse_json
+from livek12bench.evaluate.records import Failure, Task
+
 from .limits import MAX_BYTES, MEGABYTE, PAGE_SECONDS, WORD_SECONDS
 from .records import Document, Line, Place
 

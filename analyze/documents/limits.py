@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .._core import InputError
+from livek12bench.evaluate.errors import InputError
 
 MEGABYTE = 1 << 20
 MAX_BYTES = 200 * MEGABYTE

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from .._core import as_seen, check_picture
-from .._core import pages as picture_pages
+from livek12bench.evaluate.files.pictures import check_picture
+from livek12bench.evaluate.files.rendering import as_seen
+from livek12bench.evaluate.files.rendering import pages as picture_pages
+
 from .layout import Layout
 from .limits import check_pages
 from .marks import Area, Sheet

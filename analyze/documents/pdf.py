@@ -10,7 +10,8 @@ import pypdfium2
 from PIL.Image import Image
 from pypdfium2 import PdfMatrix, raw
 
-from .._core import InputError
+from livek12bench.evaluate.errors import InputError
+
 from .limits import check_pages
 from .marks import Area, Marks, Sheet, around
 from .pdf_text import add_glyphs

@@ -12,7 +12,8 @@ import docx
 from docx.oxml.ns import qn
 from lxml import etree  # type: ignore[import-untyped]
 
-from .._core import InputError
+from livek12bench.evaluate.errors import InputError
+
 from .limits import MAX_UNPACKED_BYTES, MEGABYTE
 from .records import Document, Line, html_table, is_red, with_formulas_named
 from .symbols import doubt_of, readable

@@ -11,7 +11,8 @@ from loguru import logger
 from metafile_render import MetafileError, render_metafile
 from PIL import Image
 
-from .._core import as_seen
+from livek12bench.evaluate.files.rendering import as_seen
+
 from .records import Document, picture_link
 from .word_fields import field_latex
 from .word_formulas import read_formula

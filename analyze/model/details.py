@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .._core import SUBJECTS, Prompt
+from livek12bench.evaluate.records import SUBJECTS, Prompt
+
 from ..fields import TOPICS
 from ..rules import cues
 from ..rules.answers import verdicts

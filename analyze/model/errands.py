@@ -4,7 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from .._core import Asking, Call, CallLog, Errand, Prompt, digest
+from livek12bench.evaluate.engine.jobs import Call, Errand
+from livek12bench.evaluate.errands.judges import Asking
+from livek12bench.evaluate.records import Prompt
+from livek12bench.evaluate.store.call_log import CallLog
+from livek12bench.evaluate.store.fingerprints import digest
+
 from ..paper import SourcePaper
 from ..rules.records import Draft, spans
 from .details import apply_details, details_prompt, wanted_fields

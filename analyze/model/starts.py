@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from .._core import Prompt
+from livek12bench.evaluate.records import Prompt
+
 from ..rules.records import Parsed, Pin, spans
 from .replies import objects, read_object
 

@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .._core import InputError, Question, some
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.records import Question
+from livek12bench.evaluate.terminal import some
+
 from ..catalogue import Catalogue, Sketch
 from ..collection import TWIN_FIELD, Original, flags_of
 from .fitness import standing_flags, unfitness, unlikeness

@@ -8,7 +8,8 @@ from typing import Any
 
 import yaml
 
-from .._core import InputError, read_text
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.text import read_text
 
 _HEADER = re.compile(r"\A\s*---\n(.*?\n)?---\n?", re.DOTALL)
 _TABLE = re.compile(r"<!-- splits -->.*?<!-- /splits -->", re.DOTALL)

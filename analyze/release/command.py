@@ -6,8 +6,11 @@ import re
 import shlex
 from argparse import Namespace
 
-from .. import _core as core
-from .._core import COMPLETE, InputError, load_settings, path, print_table, printable, some
+from livek12bench.evaluate.cli.flags import path
+from livek12bench.evaluate.config import load_settings
+from livek12bench.evaluate.errors import COMPLETE, InputError
+from livek12bench.evaluate.questions.names import normal_subject
+from livek12bench.evaluate.terminal import print_table, printable, some
 
 EXAMPLE = "parsed --set 2701 --output dataset --against Shawn-wxh/livek12bench"
 
@@ -34,7 +37,7 @@ def run(flags: Namespace) -> int:
     if not re.fullmatch("[0-9]{1,12}", flags.set):
         raise InputError(f"--set must be digits, such as 2701 for January 2027, not {flags.set!r}.")
     paper_dir = load_settings().paper_dir
-    subjects = [core.normal_subject(word) for words in flags.subject or () for word in words.split(",") if word.strip()]
+    subjects = [normal_subject(word) for words in flags.subject or () for word in words.split(",") if word.strip()]
     papers = read_originals(flags.papers, paper_dir, subjects[0] if len(subjects) == 1 else None, but=flags.output)
     order = ReleaseOrder(flags.set, flags.output.resolve(), subjects, flags.against or (), paper_dir, flags.dry_run)
     admission, changes = release(papers, order)

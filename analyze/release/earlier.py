@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from .._core import Figures, InputError, Question, files_under, read_dataset, to_questions
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.fields import to_questions
+from livek12bench.evaluate.questions.figures import Figures
+from livek12bench.evaluate.questions.hub import read_dataset
+from livek12bench.evaluate.questions.layouts import files_under
+from livek12bench.evaluate.records import Question
+
 from ..collection import read_originals
 
 SPLIT = re.compile(r"(?<![a-z\d])[a-z]{2}_\d+")

@@ -3,7 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from .._core import InputError, Question, check_picture, some
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.pictures import check_picture
+from livek12bench.evaluate.records import Question
+from livek12bench.evaluate.terminal import some
+
 from ..review.flags import number_of, sort_flags
 
 # A split has no photos, and takes the first of two repeats that agree.

@@ -9,7 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .._core import InputError, files_under, locked, some, write_atomically
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.atomic import write_atomically
+from livek12bench.evaluate.files.lock import locked
+from livek12bench.evaluate.questions.layouts import files_under
+from livek12bench.evaluate.terminal import some
+
 from ..collection import Original
 from .admission import Admission, Admitter
 from .card import Split, updated_card

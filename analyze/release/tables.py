@@ -9,7 +9,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .._core import SUBSETS, InputError, Question, as_dict, field_of
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.fields import as_dict
+from livek12bench.evaluate.questions.names import SUBSETS, field_of
+from livek12bench.evaluate.records import Question
 
 Cells = dict[str, Any]
 

@@ -6,7 +6,8 @@ import threading
 import webbrowser
 from pathlib import Path
 
-from .._core import COMPLETE, InputError, load_settings
+from livek12bench.evaluate.config import load_settings
+from livek12bench.evaluate.errors import COMPLETE, InputError
 
 EXAMPLE = "OUT/paper.json"
 

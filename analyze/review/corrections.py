@@ -3,7 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from .._core import Figures, InputError, faults_of, field_of, read_written, with_subsets
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.editing import faults_of, read_written, with_subsets
+from livek12bench.evaluate.questions.figures import Figures
+from livek12bench.evaluate.questions.names import field_of
+
 from .flags import clear_flags, number_of
 
 Record = dict[str, Any]

@@ -4,19 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .._core import (
-    COLUMNS,
-    Figures,
-    InputError,
-    faults_of,
-    field_of,
-    locked,
-    open_records,
-    read_written,
-    typesetting,
-    warn,
-    write_atomically,
-)
+from livek12bench.evaluate import typesetting
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.atomic import write_atomically
+from livek12bench.evaluate.files.documents import open_records
+from livek12bench.evaluate.files.lock import locked
+from livek12bench.evaluate.questions.editing import faults_of, read_written
+from livek12bench.evaluate.questions.figures import Figures
+from livek12bench.evaluate.questions.names import COLUMNS, field_of
+from livek12bench.evaluate.terminal import warn
+
 from ..sidecar import Sidecar, digest, read_sidecar
 from .corrections import corrected
 from .views import describe, pages_of

@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from .._core import json_bytes, parse_json, printable, typesetting
+from livek12bench.evaluate import typesetting
+from livek12bench.evaluate.files.encoding import json_bytes, parse_json
+from livek12bench.evaluate.terminal import printable
+
 from .address import folder_id, key_of
 from .corrections import QuestionError
 from .papers import ChangedOnDiskError, PaperFile

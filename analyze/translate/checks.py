@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
 
-from .._core import some
+from livek12bench.evaluate.terminal import some
+
 from ..collection import CHINESE
 from ..rules.wording import IMAGE, links
 

@@ -4,8 +4,12 @@ import argparse
 import shlex
 from argparse import Namespace
 
-from .. import _core as core
-from .._core import InputError, add_call_flags, load_settings, path, print_table, printable
+from livek12bench.evaluate.cli.closing import print_spending
+from livek12bench.evaluate.cli.flags import add_options, path, settings_of
+from livek12bench.evaluate.engine.printing import print_outcome
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.settings import CALLS
+from livek12bench.evaluate.terminal import print_table, printable
 
 EXAMPLE = "parsed --to en --model gpt-6.2-sol --max-cost 5"
 
@@ -16,14 +20,14 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--to", choices=["en"], default="en", help="the twin's language")
     add("--model", required=True, metavar="NAME", help="the translator")
     add("--overwrite", action="store_true", help="replace twins that are there, edited or not; a copy is kept")
-    add_call_flags(parser)
+    add_options(parser, CALLS)
 
 
 def run(flags: Namespace) -> int:
     from ..collection import read_originals
     from .twins import translate
 
-    settings = load_settings(vars(flags))
+    settings = settings_of(flags)
     originals = read_originals(flags.papers, settings.paper_dir)
     papers = [paper for paper in originals if paper.is_chinese]
     for paper in originals:
@@ -32,7 +36,7 @@ def run(flags: Namespace) -> int:
     if not papers:
         raise InputError("There is nothing to translate. Name Chinese papers, or the folder that analyze wrote.")
     twins, outcome = translate(papers, flags.model, flags.overwrite, settings)
-    core.print_outcome(outcome)
+    print_outcome(outcome)
     if settings.dry_run:
         return outcome.status
     for twin in twins:
@@ -44,4 +48,4 @@ def run(flags: Namespace) -> int:
     print_table(["twin", "questions", "flagged", "missing"], rows)
     if flagged := [twin.path for twin in twins if twin.flags]:
         print(printable(f"Next: livek12bench review {shlex.quote(str(flagged[0].parent))}"))
-    return core.print_spending(outcome, {twin.path.name: twin.missing for twin in twins}, settings)
+    return print_spending(outcome, {twin.path.name: twin.missing for twin in twins}, settings)

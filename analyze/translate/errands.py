@@ -4,7 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._core import Asking, Call, CallLog, Errand, Prompt, Question, digest
+from livek12bench.evaluate.engine.jobs import Call, Errand
+from livek12bench.evaluate.errands.judges import Asking
+from livek12bench.evaluate.records import Prompt, Question
+from livek12bench.evaluate.store.call_log import CallLog
+from livek12bench.evaluate.store.fingerprints import digest
+
 from ..collection import CHINESE
 from .checks import faults
 

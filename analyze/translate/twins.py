@@ -7,8 +7,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .. import _core as core
-from .._core import CallLog, InputError, Question, Settings, as_dict, is_link, locked, paper_bytes, write_atomically
+from livek12bench.evaluate.engine.entrance import run_errands
+from livek12bench.evaluate.engine.outcome import Outcome
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.atomic import write_atomically
+from livek12bench.evaluate.files.documents import paper_bytes
+from livek12bench.evaluate.files.lock import locked
+from livek12bench.evaluate.files.pictures import is_link
+from livek12bench.evaluate.questions.fields import as_dict
+from livek12bench.evaluate.records import Question
+from livek12bench.evaluate.settings import Settings
+from livek12bench.evaluate.store.call_log import CallLog
+
 from ..collection import TWIN_FIELD, TWIN_VERSION, Original, fingerprint, flags_of
 from ..sidecar import digest, path_beside
 from .errands import Translation, all_parts, chinese_parts
@@ -28,7 +38,7 @@ class Twin:
 
 def translate(
     papers: Sequence[Original], model: str, overwrite: bool, settings: Settings
-) -> tuple[list[Twin], "core.Outcome"]:
+) -> tuple[list[Twin], "Outcome"]:
     """Paid replies are kept beside each paper, in `.analyze/`."""
     with contextlib.ExitStack() as stack:
         before = {paper.path: _content(paper.twin_path) for paper in papers}
@@ -43,7 +53,7 @@ def translate(
             for question in paper.questions:
                 if (overwrite or not _stands(paper.twin_of(question), model)) and fingerprint(question) not in errands:
                     errands[fingerprint(question)] = Translation(chinese_parts(question), model, logs[path])
-        outcome = core.run_errands(errands.values(), settings, "translate")
+        outcome = run_errands(errands.values(), settings, "translate")
         if settings.dry_run:
             return [], outcome
         return [_write(paper, errands, model, overwrite, before[paper.path]) for paper in papers], outcome

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable
 
-from ..engine.jobs import Task
-from ..llm.records import Picture, Prompt, Reply
-from ..marking import Mark, Referral
+from ..grading import Mark, Referral
 from ..plugins import run_file
-from ..questions.record import Paper, Question, Source
+from ..records import Paper, Picture, Prompt, Question, Reply, Script, Source, Task
 from ..settings import Settings
-from ..store.script import Script
 from .livek12bench import LiveK12Bench
 from .olympicarena import OlympicArena
 from .polymath import PolyMath

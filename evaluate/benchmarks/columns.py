@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from ..errors import InputError
 from ..files.rows import Row, plain_name
-from ..questions.record import Question, Source
 from ..questions.values import read_string
+from ..records import Question, Source
 from ..terminal import some
 
 Value = TypeVar("Value")

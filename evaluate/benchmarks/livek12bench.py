@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..engine.jobs import Task
 from ..errors import InputError
-from ..llm.records import Picture, Prompt, Reply
-from ..marking import Mark, Referral, choice_key, has_key, mark_at_sight, mark_by_value, refer, warm_up
+from ..grading import Mark, Referral, choice_key, has_key, mark_at_sight, mark_by_value, refer, warm_up
 from ..prompts import load_prompts
 from ..questions.hub import read_split
 from ..questions.local import read_paper
-from ..questions.record import SUBJECTS, Paper, Question, Source
 from ..questions.scans import Scans
+from ..records import SUBJECTS, Paper, Picture, Prompt, Question, Reply, Source, Task
 from ..settings import Settings
 from .protocol import Benchmark, Check, Flag, Sitting
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..files.atomic import write_atomically
 from ..files.encoding import json_bytes
-from ..llm.records import Reply
-from ..marking import split_thinking
+from ..grading import split_thinking
+from ..records import Reply
 from ..terminal import warn
 
 

@@ -5,14 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..engine.jobs import DEFAULT_MAX_TOKENS, Failure, Task
 from ..errors import InputError
-from ..llm.records import Prompt, Reply
-from ..marking import Mark, Referral
-from ..order import listed
-from ..questions.record import Paper, Question, Source
-from ..settings import Settings
-from ..store.script import Script
+from ..grading import Mark, Referral
+from ..records import DEFAULT_MAX_TOKENS, Failure, Paper, Prompt, Question, Reply, Script, Source, Task
+from ..settings import Settings, listed
 
 
 @dataclass(frozen=True)

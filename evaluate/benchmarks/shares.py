@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from ..store.script import Script
+from ..records import Script
 
 Key = TypeVar("Key", bound=Hashable)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ..marking import Mark, Referral
-from ..store.script import Script
+from ..grading import Mark, Referral
+from ..records import Script
 
 
 def settled(referral: Referral, verify: bool) -> Mark | Referral:

@@ -3,21 +3,23 @@
 import asyncio
 import logging
 import os
+import shutil
 import socket
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..config import CHECKOUT
 from ..errors import InputError
 from ..llm.client import Request
 from ..llm.faults import CallError, Fault
-from ..llm.records import Reply
 from ..plugins import source_of
+from ..records import Failure, Reply, Task
 from .cluster_worker import ClusterWorker, pack
-from .jobs import Call, Failure, Task
+from .jobs import Call
 
-_PACKAGE = Path(__file__).resolve().parents[1]
 _TASK_TRIES = 3
 _START_SECONDS = 300
 _MOST_CALLERS = 16  # together they make calls faster than the driver can save the replies
@@ -108,16 +110,25 @@ def _connect(address: str) -> tuple[Any, bool]:
         ) from None
     if ray.is_initialized():
         return ray, False
+    scratch = tempfile.TemporaryDirectory()
     # A checkout is sent to the workers. The installed package has to be installed on them too.
-    environment = (
-        {"py_modules": [str(_PACKAGE)], "excludes": ["__pycache__"]} if __package__ == "evaluate.engine" else {}
-    )
+    environment = {"py_modules": [str(_as_installed(Path(scratch.name)))]} if CHECKOUT else {}
     _check_reachable(address)
     try:
         ray.init(address, runtime_env=environment, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise _unreachable(address, error) from None
     return ray, True
+
+
+def _as_installed(folder: Path) -> Path:
+    """A copy of the checkout's code, laid out as the wheel has it."""
+    assert CHECKOUT
+    package = folder / "livek12bench"
+    for name in ("evaluate", "analyze"):
+        shutil.copytree(CHECKOUT / name, package / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(CHECKOUT / ".editable" / "livek12bench" / "__init__.py", package)
+    return package
 
 
 def _check_reachable(address: str) -> None:

@@ -11,10 +11,10 @@ from ..llm.faults import CallError, Fault
 from ..llm.limits import estimate_tokens
 from ..llm.messages import to_messages
 from ..llm.prices import worst_cost
-from ..llm.records import Reply, Spend
+from ..records import Failure, Reply, Spend
 from ..settings import Settings
 from .executor import Executor
-from .jobs import Failure, Wasted
+from .jobs import Wasted
 from .lane import Lane, Ticket
 from .ledger import Ledger
 from .money import Budget

@@ -6,12 +6,13 @@ import time
 
 from ..errors import InputError
 from ..llm.routes import Route
+from ..records import Failure
 from ..settings import Settings
 from . import capacity
 from .courier import Courier, most_cost
 from .executor import Executor
 from .fitting import Fitter
-from .jobs import Call, Failure
+from .jobs import Call
 from .lane import Lane, Ticket
 from .ledger import Ledger
 from .money import Budget

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from ..llm.client import Request, complete, is_warm, warm_up
-from ..llm.records import Reply
-from .jobs import Call, Task
+from ..records import Reply, Task
+from .jobs import Call
 from .pool import TaskPool, usable_cores
 from .second_core import SecondCore, would_pay
 

@@ -1,12 +1,10 @@
 """Jobs are plain data, so that a dry run, a resumed run and a cluster need no special cases."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ..llm.records import Prompt, Reply
-
-DEFAULT_MAX_TOKENS = 32768
+from ..records import DEFAULT_MAX_TOKENS, Prompt, Reply, Task
 
 
 @dataclass(frozen=True)
@@ -23,24 +21,6 @@ class Call:
     # Tells apart calls that send the same request, such as two samples, and is the same in every command.
     key: str = ""
     optional: bool = False  # if its model cannot be used at all, the call fails and nothing stops
-
-
-@dataclass(frozen=True)
-class Task:
-    """Free work, done in a process that can be killed. Its outcome is the function's result or a `Failure`."""
-
-    function: Callable[..., Any]  # a module-level function; arguments and result must pickle
-    arguments: tuple[Any, ...]
-    seconds: float = 10.0
-    # Called once in each process, before the clock starts: slow imports belong here.
-    warm_up: Callable[[], object] | None = None
-
-
-@dataclass(frozen=True)
-class Failure:
-    reason: str
-    lost: bool = False  # the worker died, which says nothing about the job
-    unusable: bool = False  # an optional call's model is unknown, or its key is missing or refused
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from ..errors import INCOMPLETE
 from ..llm.faults import CallError, Fault
-from ..llm.records import Reply
 from ..llm.routes import Route
+from ..records import Reply
 from .allowance import Allowance
 from .fitting import Fit, Fitter
 from .jobs import Call

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from ..records import Failure, Task
 from ..redaction import redact
-from .jobs import Call, Errand, Failure, Task, Wasted
+from .jobs import Call, Errand, Wasted
 from .outcome import Outcome
 from .progress import Progress
 

@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 
 from ..errors import InputError
-from ..llm.records import Spend
 from ..llm.routes import Route
+from ..records import Spend
 
 _DIGITS = 12  # sums of prices are not exact
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from ..errors import COMPLETE, INCOMPLETE
-from ..llm.records import Spend
+from ..records import Spend
 from ..redaction import redact
 from .estimate import Forecast
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..llm.faults import CallError, Fault
-from ..llm.records import Reply
+from ..records import Reply
 
 _MOST_DISORDER_SECONDS = 1.0  # calls that are sent within this time may arrive in any order
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from ..errors import InputError
 from ..plugins import source_of
+from ..records import Failure, Task
 from . import worker
 from .frames import frame, read_frame
-from .jobs import Failure, Task
 
 _WARM_UP_SECONDS = 300
 _START = "import sys; sys.path[:] = sys.argv[2:]; import importlib; importlib.import_module(sys.argv[1]).serve()"

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping
 
 from ..errors import BAD_INPUT
-from ..llm.records import Spend
+from ..records import Spend
 from ..terminal import print_table, printable
 from .estimate import ASSUMED_REPLY_TOKENS, Forecast
 from .outcome import Outcome

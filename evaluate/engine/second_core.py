@@ -16,7 +16,7 @@ from typing import Any
 
 from ..llm.client import Request, complete, warm_up
 from ..llm.faults import CallError, Fault
-from ..llm.records import Reply
+from ..records import Reply
 from .frames import frame, read_frame
 from .jobs import Call
 

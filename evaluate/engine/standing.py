@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from ..errors import BAD_INPUT, INCOMPLETE
 from ..llm.faults import CallError, Fault
-from ..llm.records import Prompt, Reply
 from ..llm.routes import Route
-from .jobs import Call, Failure, Wasted
+from ..records import Failure, Prompt, Reply
+from .jobs import Call, Wasted
 from .ledger import Account, Ledger
 from .plan import Plan
 

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 
 from ..errors import InputError
 from ..plugins import run_file, supply_sources
+from ..records import Failure, Task
 from .frames import frame, wait_for_frame
-from .jobs import Failure, Task
 
 _MEMORY_BYTES = 4 << 30
 _ORPHAN_GRACE_SECONDS = 10

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..engine.jobs import Call, Errand, Failure, Job, Wasted
-from ..llm.records import Reply
-from ..questions.record import Question
+from ..engine.jobs import Call, Errand, Job, Wasted
+from ..records import SOLVER, Failure, Question, Reply
 from ..store.fingerprints import Fingerprint, changed_parts
 from ..store.run import Run
 from ..store.sample import PaidCall, unused
-from ..store.script import SOLVER
 
 
 @dataclass

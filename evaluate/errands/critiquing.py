@@ -3,16 +3,14 @@
 import itertools
 from collections.abc import Sequence
 
-from ..engine.jobs import Errand, Failure, Job, Wasted
-from ..llm.records import Reply
-from ..marking import Critique, read_critique
+from ..engine.jobs import Errand, Job, Wasted
+from ..grading import Critique, read_critique
 from ..prompts import load_prompts
 from ..prompts.judging import CRITIC_PROMPTS, critic_prompt, without_echo
-from ..questions.record import Question
+from ..records import CRITIC, Failure, Question, Reply
 from ..settings import Settings
 from ..store import fingerprints, metrics
 from ..store.run import Run
-from ..store.script import CRITIC
 from .judges import Asking, judge_call, judge_identity, other_judges, solver_names
 
 ADVICE = "To use other critics, name them with --critics A B, or set `critics` in the configuration."

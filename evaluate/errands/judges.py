@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from ..engine.jobs import DEFAULT_MAX_TOKENS, Call, Failure, Wasted
+from ..engine.jobs import Call, Wasted
 from ..errors import InputError
-from ..llm.records import Prompt, Reply
 from ..llm.routes import SHORT_NAMES, find_route
-from ..questions.record import Question
+from ..records import DEFAULT_MAX_TOKENS, Failure, Prompt, Question, Reply
 from ..redaction import without_secrets
-from ..settings import ModelSpec, Settings
+from ..settings import Settings
 from ..store.fingerprints import digest
 from ..store.run import Run
 from ..store.sample import PaidCall, unused
@@ -50,18 +49,18 @@ def unreadable_notes(failures: Mapping[str, str]) -> list[str]:
 
 
 def judge_call(judge: str, prompt: Prompt, allowed_replies: tuple[str, ...], settings: Settings) -> Call:
-    max_tokens = settings.models.get(judge, ModelSpec()).max_tokens or DEFAULT_MAX_TOKENS
+    max_tokens = settings.spec(judge).max_tokens or DEFAULT_MAX_TOKENS
     return Call(judge, prompt, max_tokens, allowed_replies=allowed_replies)
 
 
 def judge_identity(judge: str, settings: Settings) -> tuple[object, ...]:
     """What fingerprints know of a judge: not where it is served."""
-    spec = settings.models.get(judge, ModelSpec())
+    spec = settings.spec(judge)
     return spec.model or judge, without_secrets(spec.params)
 
 
 def _plain_name(name: str, settings: Settings) -> str:
-    served = settings.models.get(name, ModelSpec()).model or name
+    served = settings.spec(name).model or name
     return SHORT_NAMES.get(served, served).rpartition("/")[2].lower()
 
 

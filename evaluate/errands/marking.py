@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..benchmarks import Check
-from ..engine.jobs import Call, Errand, Failure, Job
+from ..engine.jobs import Call, Errand, Job
 from ..errors import InputError
-from ..llm.records import Reply
-from ..marking import Mark, Referral, Vote, reader_mark, unread_mark
-from ..questions.record import Question
+from ..grading import Mark, Referral, Vote, reader_mark, unread_mark
+from ..records import VERIFIER, Failure, Question, Reply
 from ..store import fingerprints, metrics, original
-from ..store.script import VERIFIER
 from .judges import Asking
 from .panel import ADVICE, SEATS, Panel, ask_verifier
 from .reading import Readers, ask_reader

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..engine.jobs import Call, Failure, Wasted
-from ..llm.records import Reply
-from ..marking import Mark, Referral, Vote, award, panel_mark, read_vote
+from ..engine.jobs import Call, Wasted
+from ..grading import Mark, Referral, Vote, award, panel_mark, read_vote
 from ..prompts import load_prompts
 from ..prompts.judging import VERIFIER_PROMPTS, verifier_prompt, without_echo
-from ..questions.record import Question
+from ..records import VERIFIER, Failure, Question, Reply
 from ..settings import Settings
 from ..store import fingerprints
-from ..store.script import VERIFIER
 from .judges import Asking, judge_call, judge_identity
 
 SEATS = 3

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..engine.jobs import Call, Failure, Wasted
-from ..llm.records import Reply
-from ..marking import Reading, possible_readings, read_reading
+from ..engine.jobs import Call, Wasted
+from ..grading import Reading, possible_readings, read_reading
 from ..prompts import load_prompts
 from ..prompts.judging import READER_PROMPTS, reader_prompt, without_echo
-from ..questions.record import Question
+from ..records import VERIFIER, Failure, Question, Reply
 from ..settings import Settings
 from ..store import fingerprints
-from ..store.script import VERIFIER
 from .judges import Asking, judge_call, judge_identity
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..benchmarks import Benchmark, Sitting
-from ..marking import RULES_VERSION
+from ..grading import RULES_VERSION
 from ..prompts import load_prompts
 from ..prompts.judging import READER_PROMPTS, VERIFIER_PROMPTS
 from ..store import fingerprints

@@ -36,13 +36,6 @@ warnings.filterwarnings("ignore", message=r"Image size \(\d+ pixels\) exceeds li
 
 
 @dataclass(frozen=True)
-class Picture:
-    """Files that are read and encoded only when they are sent. Several are stitched into one."""
-
-    paths: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class _File:
     """A path as it is now. The caches are keyed by this, so a file that is replaced is read again."""
 

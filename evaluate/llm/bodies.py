@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..records import Reply
 from .classifying import classify
 from .client import Request, arguments
 from .faults import CallError, Fault
 from .library import litellm
 from .reading import read_rejection, read_reply
-from .records import Reply
 from .routes import Route
 from .statements import read_statement
 

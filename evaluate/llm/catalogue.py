@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..settings import ModelSpec, Settings
+from ..settings import Settings
 from .library import litellm
 from .routes import key_variables, with_provider
 
@@ -72,7 +72,7 @@ def suggest_judges(settings: Settings, solvers: tuple[str, ...] = ()) -> Judges 
 
 
 def _listing(name: str, settings: Settings) -> tuple[str, Mapping[str, Any]]:
-    model = with_provider(settings.models.get(name, ModelSpec()).model or name)
+    model = with_provider(settings.spec(name).model or name)
     listed = litellm().model_cost
     provider, _, bare = model.partition("/")
     if model not in listed and listed.get(bare, {}).get("litellm_provider") == provider:

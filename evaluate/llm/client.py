@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..records import Reply
 from .bookkeeping import sparing_bookkeeping
 from .classifying import classify
 from .custom import add_providers
@@ -14,7 +15,6 @@ from .faults import CallError, Fault
 from .library import FILLER_PRICE, litellm
 from .prices import asked_tier
 from .reading import read_rejection, read_reply
-from .records import Reply
 from .replicas import balanced_completion
 from .routes import Route
 from .statements import Ending, read_statement

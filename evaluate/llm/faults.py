@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .records import Reply
+from ..records import Reply
 
 # Counts, times and request ids, which differ between two rejections for the same reason.
 _PARTICULARS = re.compile(r"[\w.:-]*\d[\w.:-]*", re.ASCII)

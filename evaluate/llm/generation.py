@@ -13,8 +13,8 @@ import torch
 import transformers
 from PIL import Image
 
+from ..records import Reply
 from .faults import CallError, Fault
-from .records import Reply
 
 _one_at_a_time = threading.Lock()
 

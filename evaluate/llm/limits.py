@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from .records import Picture, Prompt
+from ..records import Picture, Prompt
 
 _TOKENS_PER_PICTURE = 1000
 _LIMIT_NAME = r"max(?:imum)?[_ ]?(?:completion|new|output)?[_ ]?tokens"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..files.pictures import data_url
-from .records import Picture, Prompt
+from ..records import Picture, Prompt
 from .routes import Route
 
 

@@ -5,9 +5,9 @@ import math
 from collections.abc import Mapping
 from typing import Any, TypeGuard
 
+from ..records import Prompt
 from .library import litellm
 from .limits import generous_tokens
-from .records import Prompt
 from .routes import Route
 
 _BATCH_SHARE = 0.5

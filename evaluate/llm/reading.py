@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..marking import split_thinking
+from ..grading import split_thinking
+from ..records import Reply
 from .classifying import read_error
 from .error_signs import RAN_OUT
 from .faults import CallError, Fault
 from .prices import charged
-from .records import Reply
 from .routes import Route
 from .statements import Ending, ServerStatement
 

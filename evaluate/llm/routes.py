@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..redaction import remember_secret, without_secrets
-from ..settings import ModelSpec, Price, Settings
+from ..settings import Price, Settings
 from .custom import EMBEDDED_PROVIDER, add_providers
 from .library import FILLER_PRICE, litellm
 
@@ -73,12 +73,12 @@ class Route:
 
 
 def is_embedded(name: str, settings: Settings) -> bool:
-    spec = settings.models.get(name, ModelSpec())
+    spec = settings.spec(name)
     return not (settings.url_of(name) or spec.base_urls) and (spec.model or name).startswith(f"{EMBEDDED_PROVIDER}/")
 
 
 def find_route(name: str, settings: Settings, *, api_key: str | None = None, need_key: bool = True) -> Route:
-    spec = settings.models.get(name, ModelSpec())
+    spec = settings.spec(name)
     flagged_url = settings.url_of(name)
     served = name if flagged_url else spec.model or name
     urls = (flagged_url,) if flagged_url else spec.base_urls
@@ -119,7 +119,7 @@ def _provider_route(name: str, served: str, plugins: tuple[str, ...]) -> Route:
     if model.startswith(f"{EMBEDDED_PROVIDER}/"):
         if not all(importlib.util.find_spec(library) for library in ("torch", "transformers")):
             raise InputError(f"{name} needs the `local` extra. Run `bash setup.sh local`, or `pip install '.[local]'`.")
-        return Route(name, model, price=Price(0, 0), custom=True)
+        return Route(name, model, price=Price(input=0, output=0), custom=True)
     if "/" in model and model.partition("/")[0] in add_providers(plugins):
         return Route(name, model, custom=True)
     try:
@@ -142,7 +142,7 @@ def _with_listing(route: Route, entry: str) -> Route:
     rates = listing if "output_cost_per_token" in listing else (listing.get("tiered_pricing") or [{}])[0]
     if (rates.get("output_cost_per_token") or 0) <= FILLER_PRICE:  # the list says 0 where it does not know
         return route
-    price = Price(1e6 * rates.get("input_cost_per_token", 0), 1e6 * rates["output_cost_per_token"])
+    price = Price(input=1e6 * rates.get("input_cost_per_token", 0), output=1e6 * rates["output_cost_per_token"])
     return replace(route, price=price, listed_as=entry)
 
 

@@ -2,9 +2,8 @@
 
 import re
 
-from ..llm.records import Picture, Prompt
-from ..marking import seal_of
-from ..questions.record import Question
+from ..grading import seal_of
+from ..records import Picture, Prompt, Question
 from ..store.fingerprints import digest
 from . import Prompts
 

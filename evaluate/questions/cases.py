@@ -6,9 +6,9 @@ from pathlib import Path
 from ..errors import InputError
 from ..files.documents import read_rows
 from ..files.rows import Row, plain_name
+from ..records import Question
 from .fields import to_questions
 from .figures import Figures
-from .record import Question
 from .values import read_truth
 
 _COLUMNS = ("kind", "subject", "question_type", "question", "answer", "reply", "correct")

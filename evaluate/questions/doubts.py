@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from ..errors import InputError
 from ..files.rows import Row, plain_name, plain_names
+from ..records import Question
 from ..terminal import warn
 from .names import field_of
-from .record import Question
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 # What a CSV file holds after Excel took 1/2, 3:1 or -x+1 for a date, a time or a formula.

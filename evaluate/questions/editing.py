@@ -8,9 +8,9 @@ from typing import Any
 from ..errors import InputError
 from ..files.pictures import check_picture
 from ..files.rows import Row
+from ..records import Question
 from .fields import READERS, add_subsets, plan, subset_name, to_questions
 from .figures import Figures
-from .record import Question
 from .values import read_names, read_truth
 
 _PLACE = "\0"  # stands for the question in the loader's messages

@@ -7,10 +7,10 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.rows import Row, plain_name
+from ..records import Question
 from ..terminal import some, warn
 from .figures import Figures
 from .names import FIELDS, SUBSETS, field_of, normal_kind, normal_subject
-from .record import Question
 from .values import is_missing, read_lines, read_list, read_names, read_points, read_string, read_truth
 
 _SUBSET_OF = {plain_name(name): name for name in SUBSETS}

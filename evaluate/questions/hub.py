@@ -10,12 +10,12 @@ from typing import Any
 from ..errors import InputError
 from ..files.encoding import json_bytes
 from ..files.rows import Row
+from ..records import Paper
 from ..terminal import warn
 from .cache import cache_folder, picture_folder, with_stored_pictures
 from .fields import to_questions
 from .figures import Figures
 from .layouts import DataFiles, files_under, hub_records, local_records
-from .record import Paper
 from .select import select
 from .snapshots import Snapshot, load_snapshot, save_snapshot, snapshot_path
 from .streams import Records

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files.documents import read_rows
+from ..records import Paper
 from .doubts import check_doubts
 from .fields import to_questions
 from .figures import Figures
 from .names import COLUMNS
-from .record import Paper
 from .sheets import question_rows
 
 

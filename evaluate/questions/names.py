@@ -4,7 +4,7 @@ import functools
 import re
 
 from ..files.rows import plain_name
-from .record import BLANK, CHOICE, OPEN, PROOF, UNKNOWN
+from ..records import BLANK, CHOICE, OPEN, PROOF, UNKNOWN
 
 # Where a record has several names of one field, the earliest counts and the others pass through.
 FIELDS = {

@@ -12,12 +12,11 @@ from ..errors import InputError
 from ..files.atomic import write_atomically
 from ..files.documents import read_json
 from ..files.encoding import json_bytes
-from ..files.pictures import Picture
 from ..files.rows import plain_name, plain_names
+from ..records import Paper, Picture, Question
 from ..settings import Modes
 from ..terminal import some, warn
 from .hub import SplitPaper
-from .record import Paper, Question
 
 INDEX_NAME = "typeset.json"
 _FORMAT, _VERSION = "livek12bench-typeset", 1

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ..errors import InputError
+from ..records import Question
 from ..terminal import some
 from .names import normal_subject
-from .record import Question
 
 __all__ = ["normal_subject", "select"]
 

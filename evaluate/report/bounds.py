@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..marking import Mark
+from ..grading import Mark
 from .pool import Pool
 from .results import LEFT_OUT, MARKED, Attempt
 from .scores import Scores, mean

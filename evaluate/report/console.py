@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from ..store.script import SOLVER
+from ..records import SOLVER
 from ..terminal import print_table, printable, some, warn
 from . import leaderboard, listings
 from .columns import column_named, is_ours

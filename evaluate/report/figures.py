@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..llm.records import Spend
-from ..store.script import SOLVER
+from ..records import SOLVER, Spend
 from .columns import BUDGETS, ERROR_KINDS, FULL_BUDGET, HALF_BUDGET, HEADLINES, OES_BUDGET
 from .pool import FILTERED
 from .results import MARKED, MISSING, Attempt, Estimate

@@ -6,8 +6,8 @@ import unicodedata
 from collections import defaultdict
 from statistics import fmean
 
-from ..marking import choice_key, find_boxes, read_letters
-from ..store.script import Script
+from ..grading import choice_key, find_boxes, read_letters
+from ..records import Script
 from .pool import Pool
 from .results import PanelAgreement, SuspectKey, Verifier
 from .statistics import krippendorff_alpha

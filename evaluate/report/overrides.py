@@ -12,7 +12,7 @@ from typing import Any
 from ..errors import InputError
 from ..files.documents import Row, read_rows
 from ..files.rows import plain_name
-from ..questions.record import Question
+from ..records import Question
 from ..terminal import some
 from .pool import MarkedRun, identity
 from .results import Correction, Override

@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..marking import Mark
-from ..questions.record import Question
-from ..store.script import Script
+from ..grading import Mark
+from ..records import Question, Script
 from .results import LEFT_OUT, MARKED, MISSING, UNDECIDED, Attempt, Item, Method, Override, RunInfo
 
 WITHHELD, REFUSED, FILTERED = "it has no key", "refused", "every model scored 0"

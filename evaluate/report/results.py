@@ -7,10 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..benchmarks.protocol import Grid
-from ..llm.records import Spend
-from ..marking import Mark
-from ..questions.record import Question
-from ..store.script import Script
+from ..grading import Mark
+from ..records import Question, Script, Spend
 
 RUN, POOLED, SUBSET = "run", "pooled", "subset"
 MARKED, MISSING, UNDECIDED, LEFT_OUT = "marked", "missing", "undecided", "left out"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..store.script import Script
+from ..records import Script
 from .pool import Pool
 from .results import MARKED, UNDECIDED
 from .scoring import Scoring

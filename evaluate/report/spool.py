@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from ..store.script import Script
+from ..records import Script
 
 LONG = 2000  # characters
 Record = TypeVar("Record")

@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..benchmarks.protocol import Summary
-from ..marking import choice_key
-from ..questions.record import CHOICE
-from ..store.script import Script
+from ..grading import choice_key
+from ..records import CHOICE, Script
 from . import figures
 from .bounds import at_the_extremes, bound_figures
 from .breakdowns import break_down

@@ -14,7 +14,7 @@ import xxhash
 
 from ..errors import InputError
 from ..files.pictures import picture_digest
-from ..questions.record import Question
+from ..records import Question
 
 VERSION = 1
 # A reply that we did not ask for carries its origin in place of the parts, so no prompt or setting makes it stale.

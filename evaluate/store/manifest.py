@@ -9,7 +9,7 @@ from .. import __version__
 from ..errors import InputError
 from ..files.atomic import write_atomically
 from ..files.encoding import json_bytes, parse_json
-from ..questions.record import Source
+from ..records import Source
 
 FORMAT, VERSION = "livek12bench-run", 1
 

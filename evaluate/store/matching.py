@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ..errors import InputError
-from ..questions.record import Question, Source
+from ..records import Question, Source
 from . import fingerprints
 from .fingerprints import Fingerprint
 from .sample import Fields

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from ..marking import (
+from ..grading import (
     PANEL,
     RULE,
     Critique,
@@ -17,7 +17,7 @@ from ..marking import (
     read_original_vote,
     read_vote,
 )
-from ..questions.record import Question
+from ..records import Question
 from . import fingerprints
 
 Fields = dict[str, Any]

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..llm.records import Reply
-from ..marking import find_boxes
-from ..questions.record import Paper, Question
+from ..grading import find_boxes
+from ..records import CRITIC, VERIFIER, Paper, Question, Reply
 from . import fingerprints, metrics
 from .sample import Fields, PaidCall, Sample, call_fields
-from .script import CRITIC, VERIFIER
 
 
 class UnplacedError(InputError):

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..files.atomic import remove_drafts, write_atomically
-from ..llm.records import Reply
-from ..questions.record import Paper, Question
+from ..records import Paper, Question, Reply, Script
 from . import original, sharing
 from .contents import COUNTED, read_contents
 from .fingerprints import Fingerprint
@@ -18,7 +17,6 @@ from .matching import ids_can_shift, match
 from .paths import RunFiles
 from .predictions import write_predictions
 from .sample import Fields, PaidCall, Sample, call_fields, reply_fields
-from .script import Script
 
 
 class Run:

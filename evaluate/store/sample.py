@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..llm.records import Reply, Spend
-from ..marking import Critique, Mark
-from ..questions.record import Question
+from ..grading import Critique, Mark
+from ..records import SOLVER, Question, Reply, Spend
 from . import fingerprints, metrics
 from .fingerprints import Fingerprint
-from .script import SOLVER
 
 Fields = dict[str, Any]
 _REPLY_KEYS = ("prediction", "reasoning", "finish_reason", "refusal", "metadata", "model", "fingerprint")

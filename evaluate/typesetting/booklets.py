@@ -16,8 +16,8 @@ from typing import Any
 
 from ..files.atomic import write_atomically
 from ..files.pictures import picture_digest
-from ..questions.record import Question
 from ..questions.scans import read_typeset_index, text_digest, write_typeset_index
+from ..records import Question
 from .camera import Shots
 
 MOST_QUESTIONS = 25

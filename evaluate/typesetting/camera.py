@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..files.pictures import data_url
-from ..questions.record import Question
+from ..records import Question
 from .document import HERE, render_document
 
 if TYPE_CHECKING:

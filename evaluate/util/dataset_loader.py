@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..config import load_settings
-from ..errors import InputError
-from ..questions.fields import as_dict
-from ..questions.hub import read_split
-from ..questions.local import read_paper
-from ..questions.select import select
+from livek12bench.evaluate.config import load_settings
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.fields import as_dict
+from livek12bench.evaluate.questions.hub import read_split
+from livek12bench.evaluate.questions.local import read_paper
+from livek12bench.evaluate.questions.select import select
 
 __all__ = ["load_questions"]
 

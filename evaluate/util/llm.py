@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..config import load_settings
-from ..engine.jobs import DEFAULT_MAX_TOKENS
-from ..llm.client import Request, complete
-from ..llm.faults import CallError
-from ..llm.routes import find_route
+from livek12bench.evaluate.config import load_settings
+from livek12bench.evaluate.llm.client import Request, complete
+from livek12bench.evaluate.llm.faults import CallError
+from livek12bench.evaluate.llm.routes import find_route
+from livek12bench.evaluate.records import DEFAULT_MAX_TOKENS
 
 __all__ = ["CallError", "acall_llm", "call_llm"]
 

@@ -5,7 +5,7 @@ from batch_servers import Anthropic, Azure, Gemini, OpenAi
 from exam import choice, write_paper
 
 QUICK = """
-import evaluate.engine.batches.broker as broker, evaluate.engine.batches.desk as desk
+import livek12bench.evaluate.engine.batches.broker as broker, livek12bench.evaluate.engine.batches.desk as desk
 broker.FIRST_PAUSE_SECONDS = broker.LONGEST_PAUSE_SECONDS = broker.SETTLING_SECONDS = 0.05
 """
 

@@ -56,7 +56,7 @@ def test_only_the_rest_of_an_expired_or_partly_failed_batch_is_asked_again(solve
 def test_batches_are_split_by_rows_by_bytes_and_by_the_room_in_the_queue(solve, providers):
     openai, azure = providers[:2]
     write_limits = """
-from evaluate.llm.batches import anthropic, gemini
+from livek12bench.evaluate.llm.batches import anthropic, gemini
 gemini.GeminiBatches.most_rows, anthropic.AnthropicBatches.most_bytes = 4, 1
 """
     full = Refused(400, "Enqueued token limit reached for gpt-5.", "token_limit_exceeded")

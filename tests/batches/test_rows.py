@@ -2,10 +2,10 @@
 
 import pytest
 
-from evaluate.llm.batches.rows import is_result, offline_route, read_result, request_row
-from evaluate.llm.client import Request
-from evaluate.llm.faults import Fault
-from evaluate.settings import ModelSpec, Settings
+from livek12bench.evaluate.llm.batches.rows import is_result, offline_route, read_result, request_row
+from livek12bench.evaluate.llm.client import Request
+from livek12bench.evaluate.llm.faults import Fault
+from livek12bench.evaluate.settings import ModelSpec, Settings
 
 ASKED = [{"role": "user", "content": "2 + 2?"}]
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 100}
@@ -26,7 +26,7 @@ def answered(content, ending="stop"):
 )
 def test_any_name_makes_a_request_row_with_no_key_or_url(name, body):
     params = {"extra_body": {"top_k": 20}, "extra_headers": {"x-token": "secret-of-mine"}}
-    route = offline_route(name, Settings(models={"label": ModelSpec("Org/Checkpoint-7", params=params)}))
+    route = offline_route(name, Settings(labels={"label": ModelSpec(model="Org/Checkpoint-7", params=params)}))
     row = request_row("q1", Request(route, ASKED, 50, 1))
     assert row == {
         "custom_id": "q1",

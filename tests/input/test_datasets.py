@@ -15,10 +15,10 @@ import pytest
 from commands import ROOT
 from PIL import Image
 
-from evaluate.errors import InputError
-from evaluate.files.pictures import picture_digest
-from evaluate.questions import hub
-from evaluate.util.dataset_loader import load_questions
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.pictures import picture_digest
+from livek12bench.evaluate.questions import hub
+from livek12bench.evaluate.util.dataset_loader import load_questions
 
 _buffer = io.BytesIO()
 Image.new("RGB", (4, 4), "red").save(_buffer, "JPEG")
@@ -221,8 +221,8 @@ def stay_on_loopback(event, arguments):
 
 sys.addaudithook(stay_on_loopback)
 import datasets
-from evaluate.errors import InputError
-from evaluate.questions.hub import read_split
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.hub import read_split
 
 datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = datasets.config.USE_PARQUET_EXPORT = False  # these go to other hosts
 while line := input():

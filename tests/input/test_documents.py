@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from evaluate.errors import InputError
-from evaluate.files.documents import open_records, paper_bytes, read_json, read_rows
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.documents import open_records, paper_bytes, read_json, read_rows
 
 RECORDS = [{"id": "a", "question": "x, // y]"}, {"id": "b", "question": "z"}]
 A, B = map(json.dumps, RECORDS)

@@ -3,9 +3,9 @@ import json
 import pytest
 from commands import ROOT
 
-from evaluate.errors import InputError
-from evaluate.questions.names import normal_kind
-from evaluate.util.dataset_loader import load_questions
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.names import normal_kind
+from livek12bench.evaluate.util.dataset_loader import load_questions
 
 
 @pytest.fixture

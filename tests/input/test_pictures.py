@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image
 
-from evaluate.errors import InputError
-from evaluate.files.pictures import MAX_SENT_BYTES, check_picture, data_url, picture_digest
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.pictures import MAX_SENT_BYTES, check_picture, data_url, picture_digest
 
 
 def save(path, image, **options):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from evaluate.errors import InputError
-from evaluate.questions.hub import SplitPaper
-from evaluate.questions.record import Paper, Question
-from evaluate.questions.scans import Scans, stated_number, text_digest, write_typeset_index
-from evaluate.settings import Modes
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.hub import SplitPaper
+from livek12bench.evaluate.questions.scans import Scans, stated_number, text_digest, write_typeset_index
+from livek12bench.evaluate.records import Paper, Question
+from livek12bench.evaluate.settings import Modes
 
 ONE, TWO = Question("a", "7. First", subject="math"), Question("b", "Second", subject="physics")
 PAPER = Paper("mock", (ONE, TWO))

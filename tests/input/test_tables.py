@@ -8,9 +8,9 @@ import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 
-from evaluate.errors import InputError
-from evaluate.files.documents import read_rows
-from evaluate.questions.local import read_paper
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.documents import read_rows
+from livek12bench.evaluate.questions.local import read_paper
 
 HEADER = ["题型", "题目", "答案"]
 

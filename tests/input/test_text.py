@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from evaluate.errors import InputError
-from evaluate.files.text import MAX_FILE_BYTES, decode, read_text
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.text import MAX_FILE_BYTES, decode, read_text
 
 TEXT = "题目,答案\n水在 20℃ 时的密度是多少？,1×10³\n"
 PATH = Path("a.csv")

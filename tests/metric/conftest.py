@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 from commands import Result
 
-from evaluate.cli import run_command
+from livek12bench.evaluate.cli import run_command
 
 
 class Exam:

@@ -6,7 +6,7 @@ import pytest
 
 PLUGIN = """
 import json
-from evaluate.benchmarks import Benchmark, Grid, Mark, Paper, Prompt, Question, Summary
+from livek12bench.evaluate.benchmarks import Benchmark, Grid, Mark, Paper, Prompt, Question, Summary
 
 class Parity(Benchmark):
     name = "parity"

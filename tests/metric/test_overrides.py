@@ -3,7 +3,7 @@ import random
 import openpyxl
 import pytest
 
-from evaluate.report.text import csv_text, unguarded
+from livek12bench.evaluate.report.text import csv_text, unguarded
 
 HEADER = "model,id,points,note\n"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evaluate.report import statistics as ours
+from livek12bench.evaluate.report import statistics as ours
 
 TRIALS = int(os.environ.get("LIVEK12BENCH_TRIALS", "400"))
 POINTS = np.array([3.0, 5, 5, 5, 6, 10, 12, 17])

@@ -2,12 +2,10 @@
 
 import random
 
-from evaluate.llm.records import Reply, Spend
-from evaluate.marking import PANEL, Critique, Mark, Vote
-from evaluate.questions.record import BLANK, CHOICE, OPEN, Question
-from evaluate.report.pool import MarkedRun
-from evaluate.report.results import RunInfo
-from evaluate.store.script import SOLVER, Script
+from livek12bench.evaluate.grading import PANEL, Critique, Mark, Vote
+from livek12bench.evaluate.records import BLANK, CHOICE, OPEN, SOLVER, Question, Reply, Script, Spend
+from livek12bench.evaluate.report.pool import MarkedRun
+from livek12bench.evaluate.report.results import RunInfo
 
 MODELS = ("demo-owl", "demo-fox", "demo-hare", "demo-snail")
 KINDS = (

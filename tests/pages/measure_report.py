@@ -19,16 +19,16 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from evaluate.report.page import write_page
-from evaluate.report.table import build_table
-from evaluate.store import fingerprints, metrics
-from evaluate.store.predictions import write_predictions
-from evaluate.store.sample import reply_fields
+from livek12bench.evaluate.report.page import write_page
+from livek12bench.evaluate.report.table import build_table
+from livek12bench.evaluate.store import fingerprints, metrics
+from livek12bench.evaluate.store.predictions import write_predictions
+from livek12bench.evaluate.store.sample import reply_fields
 
 from . import invented
 
 QUESTIONS, MODELS = 2114, 12
-COMMAND = [sys.executable, "-c", "import sys; from evaluate.cli import main; sys.exit(main(sys.argv[1:]))"]
+COMMAND = [sys.executable, "-c", "import sys; from livek12bench.evaluate.cli import main; sys.exit(main(sys.argv[1:]))"]
 
 
 def varied_text(size):

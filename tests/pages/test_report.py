@@ -11,14 +11,13 @@ from loopback import Say
 from PIL import Image
 from playwright.sync_api import expect
 
-from evaluate.benchmarks.protocol import Grid, Summary
-from evaluate.llm.records import Reply
-from evaluate.marking import Mark
-from evaluate.report.page import write_page
-from evaluate.report.pool import MarkedRun
-from evaluate.report.results import RunInfo
-from evaluate.report.table import TableOptions, build_table
-from evaluate.store.script import Script
+from livek12bench.evaluate.benchmarks.protocol import Grid, Summary
+from livek12bench.evaluate.grading import Mark
+from livek12bench.evaluate.records import Reply, Script
+from livek12bench.evaluate.report.page import write_page
+from livek12bench.evaluate.report.pool import MarkedRun
+from livek12bench.evaluate.report.results import RunInfo
+from livek12bench.evaluate.report.table import TableOptions, build_table
 
 from . import invented
 

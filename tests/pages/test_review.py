@@ -14,9 +14,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from evaluate.marking.keys import key_flags
-from evaluate.questions.local import read_paper
-from evaluate.questions.names import SUBSETS
+from livek12bench.evaluate.grading.keys import key_flags
+from livek12bench.evaluate.questions.local import read_paper
+from livek12bench.evaluate.questions.names import SUBSETS
 
 OCR = r"""# 数学试卷
 

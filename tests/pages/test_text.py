@@ -7,8 +7,8 @@ import random
 import pytest
 from PIL import Image
 
-from evaluate.typesetting import figure_url, render_document
-from evaluate.typesetting.document import HERE
+from livek12bench.evaluate.typesetting import figure_url, render_document
+from livek12bench.evaluate.typesetting.document import HERE
 
 DRAW = """async ([how, text, figures]) => {
   const holder = fill(byId("pages"), how === "question" ? Typeset.question(text, figures) : Typeset[how](text));

@@ -10,8 +10,8 @@ import pyarrow.parquet
 import pytest
 from PIL import Image
 
-from evaluate.questions.record import Question
-from evaluate.typesetting.booklets import Shelf
+from livek12bench.evaluate.records import Question
+from livek12bench.evaluate.typesetting.booklets import Shelf
 
 PAPER = [
     {"题目": r"7. 配平 $\ce{H2 + O2 -> H2O}$，如图。", "答案": ["2"], "解答": "数原子。", "图像": ["flask.png"]},

@@ -8,14 +8,14 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from evaluate.llm.records import Reply
-from evaluate.marking import Mark, Reading
-from evaluate.report.overrides import read_corrections
-from evaluate.report.page import public as public_writer
-from evaluate.report.page import report as page_writer
-from evaluate.report.page import write_page, write_public_page
-from evaluate.report.results import Correction
-from evaluate.report.table import TableOptions, build_table
+from livek12bench.evaluate.grading import Mark, Reading
+from livek12bench.evaluate.records import Reply
+from livek12bench.evaluate.report.overrides import read_corrections
+from livek12bench.evaluate.report.page import public as public_writer
+from livek12bench.evaluate.report.page import report as page_writer
+from livek12bench.evaluate.report.page import write_page, write_public_page
+from livek12bench.evaluate.report.results import Correction
+from livek12bench.evaluate.report.table import TableOptions, build_table
 
 from . import invented
 

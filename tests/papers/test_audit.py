@@ -5,9 +5,9 @@ import random
 import pytest
 from mock_papers import HEAD, OPTIONS, choices, codes, flagged, keys, read, stem
 
-from analyze.rules.normal import normalise
-from analyze.rules.pairing import is_answers_only, mismatch
-from analyze.rules.parser import parse
+from livek12bench.analyze.rules.normal import normalise
+from livek12bench.analyze.rules.pairing import is_answers_only, mismatch
+from livek12bench.analyze.rules.parser import parse
 
 PARTS = "1.（6分）把铁钉放入硫酸铜溶液。\n(1)析出的金属是____。\n(2)反应类型是____。\n(3)溶液变为____色。\n"
 

@@ -145,8 +145,8 @@ def test_papers_of_one_name_do_not_collide(cli, ocr):
 
 
 def test_answer_files_are_paired_by_name(tmp_path):
-    from analyze.pairs import answer_files
-    from analyze.sources import find_sources
+    from livek12bench.analyze.pairs import answer_files
+    from livek12bench.analyze.sources import find_sources
 
     pairs = {
         "一模数学试题.pdf": "一模数学参考答案及评分标准.docx",

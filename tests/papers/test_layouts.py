@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from mock_papers import HEAD, choices, codes, flagged, keys, read, stem
 
-from analyze.rules.headings import read_heading
+from livek12bench.analyze.rules.headings import read_heading
 
 LAYOUTS = Path(__file__).with_name("layouts")
 

@@ -38,7 +38,7 @@ def read(tmp_path, *blocks):
     import docx
     from docx.oxml import parse_xml
 
-    from analyze.documents.word import read_word
+    from livek12bench.analyze.documents.word import read_word
 
     document = docx.Document()
     document.element.body[:0] = list(parse_xml(f"<w:body {SPACES}>{''.join(blocks)}</w:body>"))
@@ -140,7 +140,7 @@ def test_what_stands_over_a_letter_or_a_power_in_a_pdf_is_doubted(tmp_path):
     pytest.importorskip("docvortex")
     from reportlab.pdfgen.canvas import Canvas
 
-    from analyze.documents.pages import read_pages
+    from livek12bench.analyze.documents.pages import read_pages
 
     canvas = Canvas(str(tmp_path / "paper.pdf"))
     for number, raised in enumerate(([("x", 8, 4)], [("x", 8, 4), ("2", 5.5, 8)], [("^", 8, 4)]), 1):
@@ -165,6 +165,6 @@ def test_what_stands_over_a_letter_or_a_power_in_a_pdf_is_doubted(tmp_path):
     ],
 )
 def test_a_translation_keeps_each_number_in_its_place(source, english, is_faithful):
-    from analyze.translate.checks import faults
+    from livek12bench.analyze.translate.checks import faults
 
     assert (faults(source, english) == []) == is_faithful

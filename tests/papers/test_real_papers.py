@@ -1,6 +1,6 @@
 import json
 
-from analyze import sidecar
+from livek12bench.analyze import sidecar
 
 HOLDS = {
     "keys": lambda question, value: question["答案"] == value,

@@ -4,8 +4,8 @@
 # fmt: off
 import pytest
 
-from analyze.catalogue import Catalogue, Sketch
-from analyze.translate.checks import faults
+from livek12bench.analyze.catalogue import Catalogue, Sketch
+from livek12bench.analyze.translate.checks import faults
 
 # A question and its key, and the same in other words.
 REPEATS = [

@@ -1,7 +1,7 @@
 import pytest
 from exam import ideal, write_paper
 
-QUICK_BACK_OFF = "import evaluate.engine.lane as lane; lane.FIRST_BACK_OFF_SECONDS = 0.02\n"
+QUICK_BACK_OFF = "import livek12bench.evaluate.engine.lane as lane; lane.FIRST_BACK_OFF_SECONDS = 0.02\n"
 
 
 @pytest.fixture

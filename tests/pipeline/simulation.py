@@ -6,15 +6,15 @@ import selectors
 from dataclasses import dataclass, field
 from unittest import mock
 
-from evaluate.engine import runner
-from evaluate.engine.jobs import Call, Errand
-from evaluate.engine.ledger import Ledger
-from evaluate.engine.outcome import Outcome
-from evaluate.engine.plan import Plan
-from evaluate.llm.faults import CallError, Fault
-from evaluate.llm.records import Prompt, Reply
-from evaluate.llm.routes import Route
-from evaluate.settings import Settings
+from livek12bench.evaluate.engine import runner
+from livek12bench.evaluate.engine.jobs import Call, Errand
+from livek12bench.evaluate.engine.ledger import Ledger
+from livek12bench.evaluate.engine.outcome import Outcome
+from livek12bench.evaluate.engine.plan import Plan
+from livek12bench.evaluate.llm.faults import CallError, Fault
+from livek12bench.evaluate.llm.routes import Route
+from livek12bench.evaluate.records import Prompt, Reply
+from livek12bench.evaluate.settings import Settings
 
 
 class _Clock(selectors.SelectSelector):

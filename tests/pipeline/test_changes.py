@@ -8,7 +8,7 @@ from exam import by_id, choice, ideal, number, proof, run_file, stored, write_pa
 from loopback import Say
 from PIL import Image
 
-from evaluate.prompts import NAMES, load_prompts
+from livek12bench.evaluate.prompts import NAMES, load_prompts
 
 PANEL = ["--verifiers", "v1", "v2", "v3"]
 

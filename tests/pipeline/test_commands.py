@@ -7,7 +7,7 @@ import sys
 import pytest
 from commands import ROOT, clean_environment
 
-from evaluate.cli import COMMANDS
+from livek12bench.evaluate.cli import COMMANDS
 
 EVERY_HELP = """
 import contextlib, sys
@@ -30,8 +30,8 @@ def test_each_command_has_help_with_an_example_and_imports_nothing_heavy(tmp_pat
 
 
 def test_a_script_reruns_itself_in_the_venv_and_heeds_constants(tmp_path):
-    for folder in ("evaluate", "data"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+    for folder in ("evaluate", "data", ".editable"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, symlinks=True)
     bare_python = [sys.executable, "-S", "evaluate.py", "--json", "../data/chinese_k12/bio/smoke_test_paper.json"]
     assert "setup.sh" in cold(bare_python, tmp_path / "evaluate").stderr
 

@@ -13,7 +13,7 @@ import pytest
 from exam import by_id, choice, ideal, proof, run_file, stored, without_times
 from loopback import Say
 
-from evaluate.engine.pool import usable_cores
+from livek12bench.evaluate.engine.pool import usable_cores
 
 JUDGES = {"solve": [], "evaluate": ["--verifiers", "v1", "v2", "v3"], "evaluate-process": ["--critics", "c1", "c2"]}
 WORKERS = 4
@@ -160,7 +160,9 @@ def test_a_model_name_stays_inside_the_predictions_folder(stage, cli, tmp_path, 
 def test_killing_either_of_two_calling_processes_loses_only_calls_in_flight(stage, server, tmp_path, victim):
     stage.paper([choice(n) for n in range(120)])
     server.script = lambda asked: replace(ideal(asked), delay=0.2)
-    fork_early = "import evaluate.engine.second_core as second; second.LEAST_CALLS = second.LEAST_IN_FLIGHT = 1"
+    fork_early = (
+        "import livek12bench.evaluate.engine.second_core as second; second.LEAST_CALLS = second.LEAST_IN_FLIGHT = 1"
+    )
     process = stage.start("solve", "--max-workers", 8, "--retries", 0, before=fork_early)
     wait_for(lambda: len(server.asked) > 30)
     (child,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()

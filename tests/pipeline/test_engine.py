@@ -10,10 +10,11 @@ from loopback import Say
 
 PROGRAM = """
 import asyncio, json, os, signal, sys, threading
-from evaluate.engine.entrance import run_errands
-from evaluate.engine.jobs import Call, Errand, Task
-from evaluate.llm.records import Prompt
-from evaluate.settings import Settings
+from livek12bench.evaluate.engine.entrance import run_errands
+from livek12bench.evaluate.records import Task
+from livek12bench.evaluate.engine.jobs import Call, Errand
+from livek12bench.evaluate.records import Prompt
+from livek12bench.evaluate.settings import Settings
 
 class Step(Errand):
     def __init__(self, saved, job, *later):

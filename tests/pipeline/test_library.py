@@ -1,6 +1,8 @@
 """`import livek12bench`, and the examples of its manual."""
 
 import re
+import subprocess
+import sys
 
 from commands import ROOT
 from exam import choice, ideal, proof, write_paper
@@ -24,6 +26,20 @@ assert livek12bench.evaluate.util.llm.call_llm
 """
     program = examples.replace("http://localhost:8000/v1", server.url).replace("judge-", "v") + checks
     cli.python(f"import asyncio\nasync def cell(): exec({program!r}, {{'URL': {server.url!r}}})\nasyncio.run(cell())")
+
+
+def test_the_original_import_paths_raise_the_packages_own_errors():
+    program = """
+import sys, livek12bench, pytest
+from evaluate.util.dataset_loader import load_questions
+from evaluate.util.llm import CallError
+from livek12bench.evaluate.util import llm
+with pytest.raises(livek12bench.InputError):
+    load_questions(json_path="absent.json")
+assert CallError is llm.CallError
+assert not [name for name in sys.modules if name.startswith("evaluate.") and not name.startswith("evaluate.util")]
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)
 
 
 def test_it_raises_where_the_command_exits_and_prints_nothing(cli, server, tmp_path):

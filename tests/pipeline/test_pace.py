@@ -8,7 +8,7 @@ from loopback import Say
 from PIL import Image
 from pipeline.simulation import Simulated
 
-from evaluate.engine.allowance import Allowance
+from livek12bench.evaluate.engine.allowance import Allowance
 
 
 def test_each_model_finds_its_own_concurrency_within_the_files_that_may_be_open(stage, server, tmp_path):
@@ -40,7 +40,12 @@ def test_flags_and_pictures_cap_the_calls_in_flight_and_their_rate(stage, server
     server.script = lambda asked: Say("A", delay=0.2)
     stage("solve", "--models", "m", "m2", "--limit", 12, "--max-workers", 6)
     assert server.peak <= 6
-    stage("solve", "--run-id", "heavy", before="import evaluate.engine.capacity as c; c.MOST_PICTURE_BYTES = 100")
+    stage(
+        "solve",
+        "--run-id",
+        "heavy",
+        before="import livek12bench.evaluate.engine.capacity as c; c.MOST_PICTURE_BYTES = 100",
+    )
     assert server.peak <= 16
     started = time.monotonic()
     stage("solve", "--run-id", "slow", "--rpm", 240, "--limit", 5)

@@ -5,8 +5,8 @@ import json
 import pytest
 from replaying import USAGE, Case, chat, claude, gemini, mishandled, responses
 
-from evaluate.llm.classifying import read_error
-from evaluate.llm.faults import Fault
+from livek12bench.evaluate.llm.classifying import read_error
+from livek12bench.evaluate.llm.faults import Fault
 
 GPT, PRO, CLAUDE = "openai/gpt-5.2", "openai/gpt-5.2-pro", "anthropic/claude-sonnet-4-6"
 GEMINI, QWEN, OWN, ROUTER = "gemini/gemini-3.6-flash", "dashscope/qwen3.8-flash", "hosted_vllm/m", "openrouter/a/b"

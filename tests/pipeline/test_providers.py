@@ -12,15 +12,15 @@ from loopback import Say, Server
 from PIL import Image
 from replaying import chat, claude
 
-from evaluate.config import load_settings
-from evaluate.llm import catalogue
-from evaluate.llm.library import litellm
-from evaluate.llm.messages import to_messages
-from evaluate.llm.prices import cost_of, worst_cost
-from evaluate.llm.records import Prompt
-from evaluate.llm.routes import find_route
-from evaluate.llm.sampling import usable_defaults
-from evaluate.util.llm import CallError, acall_llm, call_llm
+from livek12bench.evaluate.config import load_settings
+from livek12bench.evaluate.llm import catalogue
+from livek12bench.evaluate.llm.library import litellm
+from livek12bench.evaluate.llm.messages import to_messages
+from livek12bench.evaluate.llm.prices import cost_of, worst_cost
+from livek12bench.evaluate.llm.routes import find_route
+from livek12bench.evaluate.llm.sampling import usable_defaults
+from livek12bench.evaluate.records import Prompt
+from livek12bench.evaluate.util.llm import CallError, acall_llm, call_llm
 
 KEY = {"OPENAI_API_KEY": "sk-openai-only-1234"}
 NAME_LOOK_UPS = """

@@ -60,7 +60,7 @@ def test_a_run_keeps_its_judges_until_others_are_named(stage, cli, server):
 
 
 def test_our_copy_of_the_default_judges_is_true():
-    from evaluate import config, constants
+    from livek12bench.evaluate import config, constants
 
     assert {role: tuple(getattr(constants, role)) for role in config.SHIPPED_JUDGES} == config.SHIPPED_JUDGES
 

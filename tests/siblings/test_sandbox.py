@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from evaluate.engine import sandbox
-from evaluate.engine.sandbox import Isolation, Limits, SandboxError, choose_isolation, run_program
-from evaluate.errors import InputError
+from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.workers import sandbox
+from livek12bench.evaluate.workers.sandbox import Isolation, Limits, SandboxError, choose_isolation, run_program
 
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 

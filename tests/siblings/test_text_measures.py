@@ -3,12 +3,18 @@ import random
 import pytest
 from siblings.sibling_data import SOLUTIONS
 
-from evaluate.benchmarks.olympicarena.programs import fenced, find_program
-from evaluate.benchmarks.olympicarena.scores import pass_at
-from evaluate.benchmarks.polymath.languages import is_consistent
-from evaluate.benchmarks.polymath.marks import compare_answer
-from evaluate.benchmarks.symbolbench.atom_counts import read_atom_counts
-from evaluate.benchmarks.symbolbench.characters import Matches, edit_distance, read_pairs, tally_marks, tally_pairs
+from livek12bench.evaluate.benchmarks.olympicarena.programs import fenced, find_program
+from livek12bench.evaluate.benchmarks.olympicarena.scores import pass_at
+from livek12bench.evaluate.benchmarks.polymath.languages import is_consistent
+from livek12bench.evaluate.benchmarks.polymath.marks import compare_answer
+from livek12bench.evaluate.benchmarks.symbolbench.atom_counts import read_atom_counts
+from livek12bench.evaluate.benchmarks.symbolbench.characters import (
+    Matches,
+    edit_distance,
+    read_pairs,
+    tally_marks,
+    tally_pairs,
+)
 
 
 @pytest.mark.parametrize("written", SOLUTIONS)

@@ -3,13 +3,10 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ...engine.jobs import Task
-from ...engine.sandbox import START_SECONDS
-from ...llm.records import Prompt, Reply
-from ...marking import Mark, Referral, warm_up
-from ...questions.record import Paper, Question, Source
+from ...grading import Mark, Referral, warm_up
+from ...records import Paper, Prompt, Question, Reply, Script, Source, Task
 from ...settings import Settings
-from ...store.script import Script
+from ...workers.sandbox import START_SECONDS
 from ..columns import chosen
 from ..flags import LANGUAGE, VERIFY_UNDECIDED
 from ..protocol import Benchmark, Check, Flag, Sampling, Sitting, Summary

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 from ...errors import InputError
 from ...files.atomic import write_atomically
 from ...files.pictures import check_picture, is_link
-from ...llm.records import Picture
 from ...questions.cache import cache_folder
-from ...questions.record import Question
+from ...records import Picture, Question
 from ...terminal import some
 
 if TYPE_CHECKING:

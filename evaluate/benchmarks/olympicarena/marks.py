@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...engine.sandbox import Limits, choose_isolation, run_program
-from ...marking import Mark, Referral, find_boxes
-from ...questions.record import Question
+from ...grading import Mark, Referral, find_boxes
+from ...records import Question
+from ...workers.sandbox import Limits, choose_isolation, run_program
 from ..undecided import settled
 from .programs import same_output
 from .typed_keys import Key

@@ -8,9 +8,9 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.documents import Row, read_rows
-from ...questions.record import BLANK, CHOICE, OPEN, Paper, Question, Source
 from ...questions.select import normal_subject
 from ...questions.values import read_list, read_string, typed_list
+from ...records import BLANK, CHOICE, OPEN, Paper, Question, Source
 from ..columns import distinct, one_of, optional, required, spelled
 from .figures import locate
 from .typed_keys import ANSWER_TYPES, PART_TYPES

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ...store.script import Script
+from ...records import Script
 from ..protocol import Grid, Summary
 from ..shares import accuracy, grouped, percent, verdicts
 from ..undecided import count_undecided

@@ -7,12 +7,10 @@ from typing import Any
 from ...errors import InputError
 from ...files.documents import read_json
 from ...files.lock import locked
-from ...llm.records import Reply
-from ...marking import find_boxes
-from ...questions.record import Paper, Question
+from ...grading import find_boxes
 from ...questions.values import read_string
+from ...records import Paper, Question, Reply, Script
 from ...store.paths import model_folder
-from ...store.script import Script
 from ..native import keep_copy, write_json
 from ..shares import by_question
 from .marks import final_answer

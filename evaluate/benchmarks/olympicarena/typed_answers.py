@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from ...marking import (
+from ...grading import (
     LONGEST,
     Verdict,
     compare_values,

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from ...marking import Verdict, compare_values, plain, read_number, squeeze
+from ...grading import Verdict, compare_values, plain, read_number, squeeze
 
 _TOLERANCE = Fraction(1, 10**5)
 _SMALL_BESIDE_THE_KEY = Fraction(1, 1000)

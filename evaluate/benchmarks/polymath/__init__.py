@@ -3,15 +3,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ...engine.jobs import Task
 from ...errors import InputError
-from ...llm.records import Prompt, Reply
-from ...marking import Mark, Referral, Verdict
-from ...questions.record import Paper, Question, Source
+from ...grading import Mark, Referral, Verdict
+from ...records import Paper, Prompt, Question, Reply, Script, Source, Task
 from ...settings import Settings
 from ...store.manifest import read_manifest
 from ...store.paths import find_runs, model_folder
-from ...store.script import Script
 from ...terminal import some, warn
 from ..columns import chosen, distinct, listed
 from ..flags import LANGUAGE, LEVEL, VERIFY_UNDECIDED

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from ...llm.records import Reply
-from ...marking import Mark, Referral, Verdict, compare_values, find_boxes, warm_up
-from ...questions.record import Question
+from ...grading import Mark, Referral, Verdict, compare_values, find_boxes, warm_up
+from ...records import Question, Reply
 from ..undecided import settled
 
 THINKING, ANSWER = "thinking_lang_cons", "answer_lang_cons"

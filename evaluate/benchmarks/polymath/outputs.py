@@ -8,10 +8,8 @@ from typing import Any
 from ...errors import InputError
 from ...files.documents import Row, read_json, read_rows
 from ...files.lock import locked
-from ...llm.records import Reply
-from ...questions.record import Paper, Question
 from ...questions.values import read_string
-from ...store.script import Script
+from ...records import Paper, Question, Reply, Script
 from ...terminal import some, warn
 from ..columns import optional, required
 from ..native import imported_reply, keep_copy, write_json, write_lines

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...files.documents import Row, read_rows
-from ...questions.record import BLANK, Question
 from ...questions.values import read_list, read_string
+from ...records import BLANK, Question
 from ..columns import required
 from .requests import REQUESTS
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...store.script import Script
+from ...records import Script
 from ..protocol import Grid, Summary
 from ..shares import accuracy, grouped, percent
 from ..undecided import count_undecided

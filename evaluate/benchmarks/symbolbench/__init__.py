@@ -4,16 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...engine.jobs import Task
 from ...errors import InputError
 from ...files.pictures import check_picture
 from ...files.rows import plain_name
-from ...llm.records import Prompt, Reply
-from ...marking import Mark, Referral, mark_at_sight, mark_by_value, refer, warm_up
-from ...questions.record import Paper, Question, Source
+from ...grading import Mark, Referral, mark_at_sight, mark_by_value, refer, warm_up
+from ...records import Paper, Prompt, Question, Reply, Script, Source, Task
 from ...settings import Settings
 from ...store.paths import model_folder
-from ...store.script import Script
 from ..columns import listed, spelled
 from ..flags import LEVEL
 from ..protocol import Benchmark, Check, Flag, Sitting, Summary

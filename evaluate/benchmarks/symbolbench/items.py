@@ -9,11 +9,11 @@ from typing import Any
 from ...errors import InputError
 from ...files.documents import Row, read_rows
 from ...files.rows import plain_name
-from ...marking import read_key
+from ...grading import read_key
 from ...questions.cache import picture_folder, with_stored_pictures
 from ...questions.figures import Figures
-from ...questions.record import BLANK, CHOICE, Paper, Question, Source
 from ...questions.values import is_missing, read_list, read_string
+from ...records import BLANK, CHOICE, Paper, Question, Source
 from ...terminal import some
 from ..columns import distinct, optional, required, spelled
 from .characters import read_pairs

@@ -8,11 +8,9 @@ from ...errors import InputError
 from ...files.documents import Row, read_rows
 from ...files.encoding import json_bytes
 from ...files.lock import locked
-from ...llm.records import Reply
-from ...marking import find_boxes
-from ...questions.record import Paper, Question
+from ...grading import find_boxes
 from ...questions.values import read_string
-from ...store.script import Script
+from ...records import Paper, Question, Reply, Script
 from ..columns import optional, required
 from ..native import imported_reply, keep_copy, write_json, write_lines
 from .items import RESULT_FIELDS

@@ -3,8 +3,7 @@
 import itertools
 
 from ...errors import InputError
-from ...llm.records import Picture, Prompt
-from ...questions.record import Paper, Question
+from ...records import Paper, Picture, Prompt, Question
 from .characters import plain
 from .items import MARKING, PAIRS, SENTENCE
 

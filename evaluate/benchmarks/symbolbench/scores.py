@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
-from ...marking import MarkingOptions
-from ...store.script import Script
+from ...grading import MarkingOptions
+from ...records import Script
 from ..protocol import Grid, Summary
 from ..shares import grouped
 from .characters import Matches

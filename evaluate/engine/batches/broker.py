@@ -11,7 +11,7 @@ from typing import IO, TypeVar
 
 from ...llm.batches.api import BatchApi, BatchError, Result, Status, Submission
 from ...llm.faults import CallError, Fault
-from ...llm.records import Reply
+from ...records import Reply
 from .journal import Batch, read_batches
 
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 60.0

@@ -10,7 +10,7 @@ from typing import Any
 from ...errors import BAD_INPUT, INCOMPLETE
 from ...llm.batches.api import BatchApi, BatchError, Status
 from ...llm.faults import CallError, Fault
-from ...llm.records import Reply
+from ...records import Reply
 from ...settings import Settings
 from ..ledger import Ledger
 from ..standing import Stop

@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...files.atomic import sync_folder, write_atomically
 from ...files.encoding import json_bytes, parse_json
 from ...llm.faults import CallError, Fault
-from ...llm.records import Reply
+from ...records import Reply
 
 VERSION = 1
 FOLDER = ".batches"

@@ -5,10 +5,10 @@ from dataclasses import replace
 from ...llm.batches.api import Result
 from ...llm.faults import CallError, Fault
 from ...llm.prices import worst_cost
-from ...llm.records import Reply, Spend
 from ...llm.routes import Route
+from ...records import Failure, Reply, Spend
 from ..fitting import Fitter
-from ..jobs import Failure, Wasted
+from ..jobs import Wasted
 from ..ledger import Ledger
 from ..money import Budget
 from ..plan import Plan

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...files.pictures import picture_digest
-from ...llm.records import Picture
+from ...records import Picture
 from ...redaction import without_secrets
 from ..fitting import Fit
 from ..jobs import Call

@@ -15,11 +15,11 @@ from pydantic import TypeAdapter
 
 from ...errors import InputError
 from ...files.encoding import parse_json
+from ...records import Reply
 from ...redaction import redact
 from ..classifying import read_error
 from ..client import Request
 from ..faults import CallError, Fault
-from ..records import Reply
 from ..routes import Route
 
 Result = Reply | CallError

@@ -6,12 +6,12 @@ from typing import Any
 import httpx
 
 from ...files.encoding import json_bytes
+from ...records import Reply
 from ..bodies import optional_params
 from ..client import Request
 from ..faults import CallError, Fault
 from ..library import litellm
 from ..reading import read_reply
-from ..records import Reply
 from ..routes import Route
 from ..statements import read_statement
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...settings import ModelSpec, Settings
+from ...records import Reply
+from ...settings import Settings
 from ..bodies import chat_body, read_completion
 from ..client import Request
 from ..faults import CallError
-from ..records import Reply
 from ..routes import Route, find_route
 from .native import read_native, responses_body
 
@@ -17,8 +17,8 @@ _RESPONSES = "/v1/responses"
 
 def offline_route(name: str, settings: Settings) -> Route:
     """For rows that are run elsewhere: any name will do, with no key and no URL. A label keeps its settings."""
-    spec = replace(settings.models.get(name, ModelSpec()), base_urls=("offline",))
-    return find_route(name, replace(settings, base_url=None, models={name: spec}), need_key=False)
+    spec = settings.spec(name).model_copy(update={"base_urls": ("offline",)})
+    return find_route(name, replace(settings, base_url=None, labels={name: spec}), need_key=False)
 
 
 def row_url(route: Route) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from ...benchmarks.protocol import Grid
-from ...questions.record import BLANK, CHOICE, OPEN, PROOF, Question
+from ...records import BLANK, CHOICE, OPEN, PROOF, Question
 from ..columns import column_named
 from ..methods import COST, counted, title_of  # noqa: F401 - for the templates
 from ..results import Estimate, Table

@@ -1,0 +1,157 @@
+"""What a question's wording asks of its answer, beyond the value."""
+
+import re
+from functools import cached_property
+
+from ..records import BLANK, OPEN, PROOF, UNKNOWN, Question
+from .markup import plain, squeeze
+from .parts import key_parts, sub_questions
+from .verdict import Context
+
+# These read the question in lower case, which is twice as fast as ignoring case.
+_WORKING = re.compile(
+    r"证明|求证|试证|理由|推导|论证|解释|简述|作图|画出|作出|绘制|(?:写出|给出).{0,6}过程"
+    r"|\b(?:prove|proof|show that|justify|explain|derive|sketch|draw (?:a|an|the)|give (?:a |the |your )?reasons?"
+    r"|show (?:all )?(?:your|the) (?:work|steps))"
+)
+_FORM = re.compile(
+    r"因式|化简|最简|展开(?!式)|标准方程|一般式|一般方程"
+    r"|[斜点]截式|点斜式|顶点式|参数方程|极坐标方程|科学[记计]数法|弧度[制表数]|角度制|分数表示"
+    r"|小数表示|[用以].{0,4}(?:区间|集合|分数|小数|百分数)|列举法|描述法|有理化"
+    r"|\b(?:factori[sz]e|factor(?= [$\\(\dx]|:| the| completely)|simplif|simplest|lowest terms|expand\b|rationali[sz]e"
+    r"|(?:standard|general|vertex|intercept|slope|polar) (?:form|equation)|(?:scientific|interval|set) notation"
+    r"|in (?:radians|degrees)|as a (?:fraction|decimal|percent))"
+)
+_PRECISION = re.compile(
+    r"有效数字|保留|精确到|位小数|读数|示数|估[计算读]|约为|约是|大约|约等于|近似|参考数据|3\.14"
+    r"|\b(?:significant|decimal places?|nearest|round|reading|reads\b|approximate|estimate|accurate to|correct to"
+    r"|sig\.? ?figs?|[sd]\.[fp]\b|\d ?(?:sf|dp)\b"
+    r"|about how|roughly)"
+)
+_ANY_EXAMPLE = re.compile(
+    r"不唯一|不惟一|(?:[写给举填].{0,21}|写出[^。？?]{0,200})一[个种条组例]"
+    r"|一[个种条组].{0,8}即可|任[写选填意]一|可以[是为]|可能[是为的]|合理即可|均可|均给分"
+    r"|\b(?:not unique|answers? (?:may|can|will) vary"
+    r"|(?:write|give|name|find|state)(?: down| out)? (?:one|any|an example|an? )"
+    r"|any one|one (?:possible|such)|a possible|(?:can|could) be\b)"
+)
+_ESTIMATE = re.compile(r"估[计算]|数量级|\b(?:estimate|orders? of magnitude)")
+_RANGE = re.compile(r"范围|解集|区间|定义域|值域|集合|不等式|\b(?:range|interval|domain|solution set|inequality)")
+_POINT = re.compile(r"坐标(?![系轴原])|\bcoordinates\b")
+_MONOTONIC = re.compile(r"[增减调]区间|\bintervals?\b.{0,40}(?:creas|monoton)|(?:creasing|monotonic\w*) intervals?")
+_EQUATION = re.compile(r"[的线圆]方程|方程[为是]|对称轴|准线|渐近线|\b(?:equations? of|axis of|directrix|asymptote)")
+_ROOTS = re.compile(
+    r"解方程|的[解根]|零点|所有|可能|\b(?:solve|roots|solutions|zeros|all|values of \W*[a-z]\W*(?:$|for|such))"
+)
+_IN_ORDER = re.compile(r"分别|依次|方程组|\b(?:respectively|system|simultaneous)")
+_FINDS_ALL = re.compile(
+    r"解方程|方程.{0,80}的(?:[解根]|实数?根)[为是]|的零点[为是]|所有(?:可能|满足|符合|的?[实整]数|的?[解根值])|可能的?取?值"
+    r"|\b(?:(?:find|determine|compute|list|enter|give|what are) (?:the (?:real )?(?:roots|zeros|solutions)"
+    r"|(?:all|every) (?:[a-z-]+ ){0,4}?(?:value|root|zero|solution|integer|number|prime|pair|triple"
+    r"|\w*tuple|point|function|\W*(?:[b-z]|theta)\b)s?)"
+    r"|solve|possible values|the values of \W*[a-z]\W+(?:for|such|that))\b"
+)
+_SORTED = re.compile(
+    r"分别|依次|从[小大]到|\b(?:respectively|in (?:\w+ )?order|(?:smallest|least|largest|greatest) (?:to|first))"
+)
+_ONE_UNKNOWN = re.compile(
+    r"\b(?:values of |(?:find|determine|compute) all (?:(?!pair|triple|point)[a-z]+ ){0,3}(?=\$))\W*(?:[a-z]|theta)\b"
+    r"(?![$ ]*(?:,|and)[$ ]*[a-z]\b)"
+)
+_SEVERAL_UNKNOWNS = re.compile(
+    r"方程组|数对|坐标|[(（]\W{0,9}[a-z]\W{0,9}[,，]|(?<![a-z\\])[a-z][$ ]*(?:[,，、和与]|and)[$ ]*[a-z](?![a-z])"
+    r"|(?<![a-z])y(?![a-z])|\b(?:pairs?|triples?|triplets?|\w*tuples?|system|simultaneous|coordinates|points?)\b"
+)
+# The unit of "in metres?" or "how many metres". A single letter may be a variable.
+_ASKED_UNIT = re.compile(
+    r"\b[Hh]ow many (?P<counted>(?:square |cubic )?[a-z]{4,})"
+    r"|多少(?P<chinese>(?:平方|立方)?[千厘毫分]?[米克秒升度元])(?![每/])"
+    r"|\b(?:in|nearest(?: \w+ of an?)?) "
+    r"(?P<named>(?:square |cubic )?[a-z]{4,}|[ckm]m|kg|k?m/[sh]|k?Hz|k?Pa|[kM]?eV|kJ|mol)(?=[,.?)]|$)"
+    r"|\b(?P<degrees>degree) measure|(?P<percent>\b[Ww]hat percent|百分之[多几])"
+)
+_PART_OF_MORE = re.compile(r"[A-Za-z\d+\-^/·×}](?<!ind)(?<!valueof)(?<!hen)$")
+_SIGN_OF = {"degree": "°", "degrees": "°", "度": "°", "percent": "%"}
+_BLANK = re.compile(r"(?:\\?_){3,}|\\underline\{(?:\\q?quad|\\hspace\{[^{}]*\}|[\\ ~;,])*\}|▲")
+_UNIT = re.compile(r"(?:× ?10\^\{-?\d+\} ?)?(?:[%°A-Za-zμΩ/·]|\^\{-?\d\}| (?=[·/])|(?<=[·/]) )*")
+
+
+class Demands:
+    """Most marks turn on few of these, so each is read when it is first needed."""
+
+    def __init__(self, question: Question) -> None:
+        self._question, self._text, self._parts = question, question.text.lower(), key_parts(question)
+        self._after_blanks = [
+            plain(question.text[one.end() : one.end() + 80]) for one in _BLANK.finditer(question.text)
+        ]
+        self.blank_units = tuple(map(_unit, self._after_blanks))  # what is printed after each blank
+
+    @cached_property
+    def context(self) -> Context:
+        text, key = self._text, " ".join(self._parts)
+        may_list = len(self._after_blanks) < 2 and re.search(r"[,，、{和]|and", key) is not None
+        request = _FINDS_ALL.search(text) if may_list else None
+        finds_all = request is not None and not _SORTED.search(text, text.rfind(".", 0, request.start()) + 1)
+        return Context(
+            subject=self._question.subject,
+            wants_working_out=True,
+            wants_precision=bool(_PRECISION.search(text)),
+            wants_range=bool(_RANGE.search(text)) and not _POINT.search(text),
+            wants_equation=bool(_EQUATION.search(text)),
+            lists_roots=may_list and bool(_ROOTS.search(text)) and not _IN_ORDER.search(text),
+            finds_all=finds_all,
+            has_one_unknown=finds_all and _has_one_unknown(text),
+            question=self._question.text,
+            key=key,
+        )
+
+    @cached_property
+    def form(self) -> bool:
+        """An equal value in another form may be wrong."""
+        return bool(_FORM.search(self._text))
+
+    @cached_property
+    def open_ended_key(self) -> bool:
+        """A different value may be right."""
+        is_example = _ANY_EXAMPLE.search(self._text) or re.search("不唯一|not unique", self._question.solution)
+        is_estimate = not self.context.is_math and _ESTIMATE.search(self._text)
+        is_scaled = any(after.startswith(("万", "亿")) for after in self._after_blanks)
+        # Either kind of bracket is accepted on an interval of increase.
+        return bool(is_example or is_estimate or is_scaled or _MONOTONIC.search(self._text))
+
+    @cached_property
+    def asked_unit(self) -> str:
+        """As in "how many metres"."""
+        found = _ASKED_UNIT.finditer(plain(self._question.text[-300:])) if len(self._parts) == 1 else ()
+        units = ["%" if one["percent"] else one[one.lastgroup or 0] for one in found]
+        return _SIGN_OF.get(units[-1], units[-1]) if units else ""
+
+    def asks_for(self, name: str) -> bool:
+        """Whether the question ends by asking for this expression, as in "then a + b = ____"."""
+        ending = squeeze(plain(_BLANK.sub("_", self._question.text)[-120:]))
+        asked = re.sub(r"(?:[=为是]?_*\??|的值[为是]?_*)$", "", ending)
+        return asked.endswith(name) and not _PART_OF_MORE.search(asked.removesuffix(name))
+
+
+def _has_one_unknown(text: str) -> bool:
+    return bool(_ONE_UNKNOWN.search(text)) or not (text.count("=") > 1 or _SEVERAL_UNKNOWNS.search(text))
+
+
+def _unit(after_blank: str) -> str:
+    unit = _UNIT.match(re.sub("^度", "°", after_blank))
+    return unit[0] if unit else ""
+
+
+def why_only_a_panel(question: Question) -> str | None:
+    """Why no final value can settle this question, whatever the reply."""
+    if question.kind == PROOF:
+        return "a proof"
+    if question.kind == UNKNOWN:
+        return "the question's type is unknown"
+    if not any(part.strip() for part in question.answer):
+        return "the key is empty"
+    if question.kind != BLANK and _WORKING.search(question.text.lower()):
+        return "the working earns the marks"
+    if question.kind == OPEN and len(sub_questions(question.text)) > len(key_parts(question)):
+        return "the key has fewer parts than the question"
+    return None

@@ -1,0 +1,1 @@
+"""The library under the commands: an `Settings` in, results out. It warns, and never prints."""

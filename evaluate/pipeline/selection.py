@@ -1,0 +1,203 @@
+"""From an order to the questions that a command works on, and the id of their run."""
+
+import contextlib
+import difflib
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..benchmarks import DEFAULT_BENCHMARK, Benchmark, Sitting, all_benchmarks
+from ..config import KEYWORDS
+from ..errors import InputError
+from ..questions.select import normal_subject, select
+from ..records import Question, Source
+from ..settings import Settings
+from ..store.manifest import read_manifest
+from ..store.paths import find_runs
+from .paper_files import paper_files
+
+_NONE: Sequence[str | None] = [None]
+_MODE_SUFFIX = re.compile(r"__(photo|exam)$")
+_SPLIT_RUN = re.compile(r"([a-z]{2}_\d{4})(?:__([a-z]+))?")
+
+
+@dataclass(frozen=True)
+class Selection:
+    benchmark: Benchmark
+    sitting: Sitting
+    questions: tuple[Question, ...]
+    run_id: str
+    filtered: bool = False  # by `--ids` or `--limit`
+    mode_is_known: bool = True  # False for a run that was named without its mode
+    overlapping: tuple[Source, ...] = ()
+
+    @property
+    def marked_questions(self) -> list[Question]:
+        return [question for question in self.questions if self.benchmark.has_key(question)]
+
+
+def selections(settings: Settings, *, solving: bool = False) -> list[Selection]:
+    """One for each run that the splits and subjects make."""
+    benchmark = _benchmark(settings.benchmark or DEFAULT_BENCHMARK, settings)
+    if settings.mode not in benchmark.modes:
+        raise InputError(f"{benchmark.name} has no {settings.mode} mode. Leave out --mode.")
+    base, subjects = _source(benchmark, settings, solving), _subjects(settings)
+    files = paper_files(settings.json_paths or (), settings, open_folders=benchmark.name == DEFAULT_BENCHMARK)
+    sources: dict[str, Source] = {}
+    for split, file, subject in itertools.product(settings.split or _NONE, files or _NONE, subjects or _NONE):
+        source = replace(benchmark.locate(replace(base, json_path=file), settings), split=split, subject=subject)
+        run_id = settings.run_id or default_run_id(benchmark, source, settings.mode)
+        if (twin := sources.get(run_id)) and (twin.split, twin.json_path) != (split, source.json_path):
+            both = f"{twin.json_path} and {file}" if files[1:] else "Several splits"
+            raise InputError(f"{both} cannot share the run {run_id}. Give one at a time, each with its --run-id.")
+        sources[run_id] = replace(source, subject=None) if twin else source
+    found: list[Selection] = []
+    for run_id, source in sources.items():
+        sitting = Sitting(source, benchmark.load(source, settings), settings)
+        overlapping = () if settings.run_id else tuple(benchmark.overlapping(source, sitting.paper))
+        known = solving or "mode" in settings.from_flags or not settings.run_id
+        found.append(Selection(benchmark, sitting, (), run_id, mode_is_known=known, overlapping=overlapping))
+    return _narrowed(_with_questions(found, subjects), settings)
+
+
+def selections_of_runs(run_ids: Sequence[str], settings: Settings) -> list[Selection]:
+    """For `--paper` and `--papers`: questions come from `<questions-dir>/<run-id>.json` or the recorded source."""
+    found: list[Selection] = []
+    check_keywords(settings)
+    subjects = _subjects(settings)
+    for named in run_ids:
+        run_id = (
+            named
+            if "mode" not in settings.from_flags or _MODE_SUFFIX.search(named)
+            else _with_mode(named, settings.mode)
+        )
+        run_id = run_id if find_runs(settings.prediction_dir, run_id) else named
+        source, mode = _recorded_source(run_id, settings, settings.questions_dir or settings.paper_dir)
+        source = replace(source, dataset=_dataset(settings) or source.dataset, native_models=settings.models or ())
+        benchmark, own = _benchmark(source.benchmark, settings), replace(settings, mode=mode)
+        if source.json_path and len(subjects) == 1:
+            source = replace(source, subject=subjects[0])
+        sitting = Sitting(source, benchmark.load(source, own), own)
+        usual = run_id == default_run_id(benchmark, source, mode)
+        overlapping = tuple(benchmark.overlapping(source, sitting.paper)) if usual else ()
+        found.append(Selection(benchmark, sitting, (), run_id, overlapping=overlapping))
+    return _narrowed(_with_questions(found, subjects), settings)
+
+
+def default_run_id(benchmark: Benchmark, source: Source, mode: str) -> str:
+    return _with_mode(benchmark.run_id(source), mode)
+
+
+def _with_mode(run_id: str, mode: str) -> str:
+    return run_id if mode == "e2e" else f"{run_id}__{mode}"
+
+
+def _benchmark(name: str, settings: Settings) -> Benchmark:
+    benchmarks = all_benchmarks(settings.plugins)
+    if name not in benchmarks:
+        raise InputError(f"The benchmark {name!r} is unknown. List its file under `plugins` in the configuration.")
+    return benchmarks[name]
+
+
+def _source(benchmark: Benchmark, settings: Settings, solving: bool) -> Source:
+    if settings.native and type(benchmark).write_native is Benchmark.write_native:
+        raise InputError(f"{benchmark.name} has no files of its own. Leave out --native.")
+    if settings.split and settings.json_paths:
+        raise InputError("Give --split or --json, not both.")
+    return Source(
+        benchmark=benchmark.name,
+        dataset=_dataset(settings),
+        options=_own_options(benchmark, settings),
+        native=str(settings.native) if settings.native and not solving else None,
+        native_models=settings.models or (),
+    )
+
+
+def check_keywords(settings: Settings) -> None:
+    owners = {flag.option for owner in all_benchmarks(settings.plugins).values() for flag in owner.flags}
+    for name in settings.benchmark_flags.keys() - owners:
+        near = difflib.get_close_matches(name, [*KEYWORDS, *owners], n=1)
+        raise InputError(f"`{name}` is not a flag." + (f" Did you mean `{near[0]}`?" if near else ""))
+
+
+def _own_options(benchmark: Benchmark, settings: Settings) -> dict[str, Any]:
+    check_keywords(settings)
+    benchmarks = (*all_benchmarks(settings.plugins).values(), benchmark)
+    options, owners = {}, {flag.option: (owner, flag) for owner in benchmarks for flag in owner.flags}
+    for name, value in settings.benchmark_flags.items():
+        owner, flag = owners[name]
+        if value is False and flag.settings.get("action") == "store_true":
+            continue
+        if owner is not benchmark:
+            raise InputError(f"{flag.names[0]} is not a flag of {benchmark.name}. Add --benchmark {owner.name}.")
+        options[name] = value if settings.typed else flag.read(value)
+    return options
+
+
+def _dataset(settings: Settings) -> str | None:
+    """Only a flag names it for every benchmark: the configuration's is that of LiveK12Bench."""
+    return settings.dataset if "dataset" in settings.from_flags else None
+
+
+def _subjects(settings: Settings) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(normal_subject, settings.subject)))
+
+
+def _with_questions(found: Sequence[Selection], subjects: Sequence[str]) -> list[Selection]:
+    """Of several papers, those that the filters leave nothing of are passed over."""
+    filled, errors = [], []
+    for selection in found:
+        source, benchmark = selection.sitting.source, selection.benchmark
+        questions = [question for question in selection.sitting.paper.questions if benchmark.selects(question, source)]
+        kept: set[str] = set()
+        for subject in [source.subject] if source.subject in subjects else subjects or _NONE:
+            try:
+                kept.update(question.id for question in select(questions, subject, None, None))
+            except InputError as error:
+                errors.append((subject, error))
+        filled.append(replace(selection, questions=tuple(question for question in questions if question.id in kept)))
+    present = {normal_subject(question.subject) for selection in filled for question in selection.questions}
+    for subject, problem in errors:
+        if subject not in present and (subject or not present):
+            raise problem
+    return [selection for selection in filled if selection.questions]
+
+
+def _narrowed(found: list[Selection], settings: Settings) -> list[Selection]:
+    """An id has to match in one of the runs; `--limit` applies to each."""
+    if settings.ids is None and settings.limit is None:
+        return found
+    everything = [question for selection in found for question in selection.questions]
+    wanted = {question.id for question in select(everything, None, settings.ids, None)}
+    narrowed = (
+        replace(selection, questions=questions[: settings.limit], filtered=True)
+        for selection in found
+        for questions in [tuple(question for question in selection.questions if question.id in wanted)]
+    )
+    return [selection for selection in narrowed if selection.questions]
+
+
+def _recorded_source(run_id: str, settings: Settings, questions_dir: Path) -> tuple[Source, Any]:
+    manifests = []
+    for _, files in find_runs(settings.prediction_dir, run_id):
+        with contextlib.suppress(InputError):  # said when that model's run is opened
+            manifests.append(read_manifest(files.manifest))
+    manifest = next(filter(None, manifests), None)
+    suffix = _MODE_SUFFIX.search(run_id)
+    mode = manifest.mode if manifest else suffix[1] if suffix else "e2e"
+    stem = _MODE_SUFFIX.sub("", run_id)
+    for file in (questions_dir / f"{run_id}.json", questions_dir / f"{stem}.json"):
+        if file.is_file():
+            recorded = manifest.source if manifest and manifest.source.json_path else Source()
+            return replace(recorded, json_path=str(file.absolute())), mode
+    if manifest:
+        return manifest.source, mode
+    if split := _SPLIT_RUN.fullmatch(stem):
+        return Source(split=split[1], subject=split[2]), mode
+    raise InputError(
+        f"The questions of {run_id} were not found: there is no {questions_dir / stem}.json, and no run of that "
+        f"name in {settings.prediction_dir} records its source. Pass --questions-dir, or --json FILE."
+    )

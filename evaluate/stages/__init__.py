@@ -1,1 +1,0 @@
-"""One module per command: flags become jobs, and jobs become results."""

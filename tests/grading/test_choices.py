@@ -1,0 +1,125 @@
+"""⟦ and ⟧ stand for a box. The letters are what the rules must read, and None means that they must abstain."""
+
+from dataclasses import replace
+
+import pytest
+
+from livek12bench.evaluate.grading import MarkingOptions, Referral, has_key, key_flags, mark_at_sight, mark_by_value
+from livek12bench.evaluate.records import CHOICE, Question
+
+SPEEDS = "How fast is it?\nA. 2 m/s\nB. 0.5 m/s\nC. 4 m/s\nD. 8 m/s"
+FALSE = "下列叙述错误的是（ ）\nA. 速率不变\nB. 速度不变\nC. 周期不变\nD. A 点最高"
+SIDES = "Which side is longest? (A) BC (B) AB (C) a (D) B cells"
+
+
+def mark(reply, text=SPEEDS, cut_off=False, **options):
+    question = Question("q", text, ("B",), CHOICE, subject="physics")
+    reply = reply.replace("⟦", r"\boxed{").replace("⟧", "}")
+    result = mark_by_value(question, reply, MarkingOptions(**options), cut_off)
+    assert mark_at_sight(question, reply, MarkingOptions(**options), cut_off) in (None, result)
+    return result
+
+
+def read(reply, *arguments, **options):
+    result = mark(reply, *arguments, **options)
+    if isinstance(result, Referral):
+        assert result.to_reader and result.reason
+        return None
+    return result.extracted
+
+
+@pytest.mark.parametrize(
+    ("letters", "replies"),
+    [
+        (
+            "B",
+            ["B", "(b)", "B. 0.5 m/s", "It halves.\n\n**B**", "答：B", "答案：B</s>", "<answer>B</answer><|im_end|>"],
+        ),
+        (
+            "B",
+            [
+                "**Answer:** (B) 0.5 m/s",
+                "Final Answer\n\nB",
+                "$$v = 0.5$$ The answer is (B).",
+                "所以选项 A 错误，故选 B。",
+                "The answer is B. A is wrong.",
+            ],
+        ),
+        (
+            "B",
+            [
+                "The answer is B. This answer is reasonable.",
+                "⟦7⟧, so the answer is B",
+                "【答案】B\n【解析】A 项太快，A 错误。",
+            ],
+        ),
+        (
+            "B",
+            [
+                "⟦B⟧, so the answer is ⟦B⟧",
+                "⟦B⟧, since the limit is ⟦e⟧",
+                "It is ⟦B⟧, not ⟦A⟧.",
+                "⟦B⟧\n\nC is too fast.",
+            ],
+        ),
+        ("B", ["⟦A⟧. Wait, the sign is wrong, so ⟦B⟧.", "⟦A⟧ or ⟦C⟧? Final answer: ⟦B⟧", "The false one is ⟦B⟧."]),
+        ("B", ["So v = ⟦0.5\\ \\text{m/s}⟧.", "⟦50 cm/s⟧"]),
+        ("AC", ["The correct options are A and C.", "故选：AC。", "⟦C⟧ and ⟦A⟧", "⟦A⟧ holds. ⟦C⟧ holds. So ⟦A, C⟧"]),
+        (
+            None,
+            ["Option B is correct.", "故 B 正确。", "不应选 A。", "The answer is not A.", "The answer is a mystery."],
+        ),
+        (None, ["If the answer is A, it is too slow.", "Many think the answer is A.", "If so, the answer is A."]),
+        (None, ["The answer is A, or maybe B.", "The answer is A. No: the answer is C.", "Answer: B\nC is right too."]),
+        (
+            None,
+            ["答案是 B。\n【答案】无正确答案", "Answer:\n- A\n- C", "答案为：\nA. 2 m/s\nC. 4 m/s", "A\nB\nC\nD\nA\nB"],
+        ),
+        (None, ["The answer is B. 4 m/s", "⟦B. 4 m/s⟧", "⟦4 m/s⟧, so the answer is B", "The answer is B. B is wrong."]),
+        (None, ["因此选择 A 为原点。", "Answer: A car moves.", "Answer: B\n\nQuestion: How far?\nAnswer: C"]),
+        (None, ["⟦A⟧. The answer is C.", "⟦B⟧. No, that is wrong.", "⟦B⟧ or C", "A or ⟦B⟧", "A and ⟦B⟧", "⟦A⟧/⟦B⟧"]),
+        (None, ["⟦A or B⟧", "⟦B⟧, or rather ⟦none of these⟧", "It is not ⟦B⟧", "⟦A⟧ is right. So is ⟦C⟧.", "So ⟦B"]),
+        (None, ["⟦A⟧ is right. C holds too.", "⟦A. 2; C. 4⟧", "⟦B⟧. Now take the second case, where", "⟦B⟧\nC"]),
+        (None, ["⟦A⟧ is wrong.", "We can eliminate ⟦A⟧.", "Assume ⟦A⟧. Then v = 2.", "答案不是 ⟦A⟧ 就是 ⟦C⟧"]),
+        (None, ["Answer: A. Incorrect.", "The answer is B. On second look it is 8 m/s.", "⟦A⟧⟦B⟧⟦C⟧⟦D⟧⟦A⟧⟦B⟧"]),
+        (None, ["The answer is (E) Too little is given.", "It is 2 m/s.\n\nQuestion: How far?\nThe answer is B."]),
+        (None, ["The answer is A. The third is also correct.", "答案是A。最后一项也正确。", "It cannot be ⟦A⟧."]),
+        (None, ["One incorrect option is ⟦C⟧.", "它很慢。\n2. 最轻的是\nA. 氧气\nB. 氢气\n答案：B"]),
+        (None, ["⟦A⟧ Wait ⟦B⟧ Wait ⟦A⟧ Wait ⟦B⟧", "⟦3 m/s⟧", "⟦2 m/s⟧ or ⟦4 m/s⟧", "⟦2 m/s⟧, which is option C."]),
+    ],
+)
+def test_rules_read_what_is_plain_and_nothing_else(letters, replies):
+    assert {reply: read(reply) for reply in replies} == dict.fromkeys(replies, letters)
+
+
+def test_the_question_says_what_letters_mean():
+    assert [read(reply, FALSE) for reply in ("⟦D. A 点最高⟧", "故选 B。C 错误。", "⟦周期不变⟧")] == ["D", None, "C"]
+    assert [read(reply, SIDES) for reply in ("⟦AB⟧", "⟦a⟧", "⟦A⟧", "The answer is B cells.")] == ["B", "C", "A", None]
+    assert [read(reply, FALSE) for reply in ("正确的选项是A、C、D。", "错误的选项是 ⟦B⟧")] == [None, "B"]
+    assert read("【答案】A、C", "Which?\nA. C\nB. D\nC. A") == "AC"
+    assert read("(B) $\\frac{2}{3}$", "Which? (A) (1, B) (B) $\\frac{2}{3}$") == "B"
+    assert read("⟦0.5⟧", "Which?\nA. 1/2\nB. 0.5\nC. 3") is None
+
+
+def test_a_reply_that_was_cut_off_counts_only_if_it_ends_on_its_box():
+    replies = ("So ⟦B⟧", "So ⟦B⟧. The force is constant.", "The answer is B", "⟦A⟧. Wait, ⟦B⟧")
+    assert [read(reply) for reply in replies] == ["B"] * 4
+    assert [read(reply, cut_off=True) for reply in replies] == ["B", None, None, None]
+
+
+def test_strict_box_needs_no_reader():
+    marks = [mark(reply, strict_box=True) for reply in ("⟦B⟧", "故选 B", "B is best.", "⟦B⟧ or C")]
+    assert [(one.correct, one.unread) for one in marks] == [
+        (True, False),
+        (False, False),
+        (False, False),
+        (False, True),
+    ]
+
+
+def test_keys_that_are_absent_or_flagged():
+    question = Question("q", "Why?", (" ",), extra={"flags": ["points: odd", "key_conflict: A or B", "numbering: 7"]})
+    assert not has_key(question) and has_key(replace(question, solution="Because."))
+    assert isinstance(mark_by_value(question, "", MarkingOptions()), Referral)
+    assert key_flags(question) == ["key_conflict", "numbering"]
+    assert key_flags(replace(question, extra={"flags": "model_key: read by a model"})) == ["model_key"]
