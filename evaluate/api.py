@@ -9,13 +9,12 @@ import pandas as pd
 
 from .config import load_settings
 from .errors import BAD_INPUT, COMPLETE, InputError
-from .grading import Mark
 from .pipeline import entrance, reporting
 from .pipeline.loop import Sweep
 from .pipeline.opening import open_run
 from .pipeline.reporting import Report
 from .pipeline.selection import Selection
-from .records import Script, Spend
+from .records import Mark, Script, Spend
 from .terminal import some
 
 _REPLY_COLUMNS = (

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
-from .grading import Mark, MarkingOptions, choice_key, find_boxes, mark_by_value
+from .grading import choice_key, find_boxes, mark_by_rule
 from .questions.names import field_of, normal_kind, normal_subject
 from .questions.values import read_list, read_points
-from .records import BLANK, SUBJECTS, UNKNOWN, Question
+from .records import BLANK, SUBJECTS, UNKNOWN, Mark, MarkingOptions, Question
 
 Message = Mapping[str, Any]
 Completion = str | Message | Sequence[Message]
@@ -27,7 +27,7 @@ class MarkResult:
 
 def mark(question: Mapping[str, Any], reply: Completion) -> MarkResult:
     """Marks a reply against a dict like those of `load_questions`, of which only `answer` is required."""
-    found = mark_by_value(_read_question(question), _read_reply(reply), MarkingOptions())
+    found = mark_by_rule(_read_question(question), _read_reply(reply), MarkingOptions())
     if isinstance(found, Mark):
         return MarkResult(found.correct, found.points, found.extracted, found.reason)
     return MarkResult(None, 0.0, found.extracted, found.reason)

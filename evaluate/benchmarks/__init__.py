@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from ..grading import Mark, Referral
 from ..plugins import run_file
-from ..records import Paper, Picture, Prompt, Question, Reply, Script, Source, Task
+from ..records import Mark, Paper, Picture, Prompt, Question, Referral, Reply, Script, Source, Task
 from ..settings import Settings
 from .livek12bench import LiveK12Bench
 from .olympicarena import OlympicArena

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..grading import Mark, Referral, choice_key, has_key, mark_at_sight, mark_by_value, refer, warm_up
+from ..grading import choice_key, has_key, mark_by_rule, mark_quickly, refer, warm_up
 from ..prompts import load_prompts
 from ..questions.hub import read_split
 from ..questions.local import read_paper
 from ..questions.scans import Scans
-from ..records import SUBJECTS, Paper, Picture, Prompt, Question, Reply, Source, Task
+from ..records import SUBJECTS, Mark, Paper, Picture, Prompt, Question, Referral, Reply, Source, Task
 from ..settings import Settings
 from .protocol import Benchmark, Check, Flag, Sitting
 
@@ -98,9 +98,9 @@ class LiveK12Bench(Benchmark):
 
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
         options = sitting.settings.marking
-        if verdict := mark_at_sight(question, reply.text, options, reply.truncated):
+        if verdict := mark_quickly(question, reply.text, options, reply.truncated):
             return verdict
-        task = Task(mark_by_value, (question, reply.text, options, reply.truncated), _RULE_SECONDS, warm_up)
+        task = Task(mark_by_rule, (question, reply.text, options, reply.truncated), _RULE_SECONDS, warm_up)
         return Check(task, refer(question, reply.text, "The rules did not finish in time."))
 
     def _scans(self, sitting: Sitting) -> Scans:

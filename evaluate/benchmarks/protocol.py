@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..grading import Mark, Referral
-from ..records import DEFAULT_MAX_TOKENS, Failure, Paper, Prompt, Question, Reply, Script, Source, Task
+from ..records import DEFAULT_MAX_TOKENS, Failure, Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ..settings import Settings, listed
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..grading import Mark, Referral
-from ..records import Script
+from ..records import Mark, Referral, Script
 
 
 def settled(referral: Referral, verify: bool) -> Mark | Referral:

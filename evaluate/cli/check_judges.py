@@ -18,9 +18,9 @@ from ..engine.printing import print_outcome
 from ..errands.judges import Asking
 from ..errands.panel import ADVICE, ask_verifier
 from ..errands.reading import ask_reader
-from ..grading import Mark, Reading, Referral, Vote, choice_key, refer
+from ..grading import choice_key, refer
 from ..questions.cases import Case, read_cases
-from ..records import Failure, Paper, Reply, Source
+from ..records import Failure, Mark, Paper, Reading, Referral, Reply, Source, Vote
 from ..settings import CALLS, PROMPTS, Settings
 from ..store.call_log import CallLog
 from ..terminal import print_table, printable

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Sequence
 
 from ..engine.jobs import Errand, Job, Wasted
-from ..grading import Critique, read_critique
+from ..grading.votes import read_critique
 from ..prompts import load_prompts
 from ..prompts.judging import CRITIC_PROMPTS, critic_prompt, without_echo
-from ..records import CRITIC, Failure, Question, Reply
+from ..records import CRITIC, Critique, Failure, Question, Reply
 from ..settings import Settings
 from ..store import fingerprints, metrics
 from ..store.run import Run

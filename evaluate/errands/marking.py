@@ -6,8 +6,8 @@ from typing import Any
 from ..benchmarks import Check
 from ..engine.jobs import Call, Errand, Job
 from ..errors import InputError
-from ..grading import Mark, Referral, Vote, reader_mark, unread_mark
-from ..records import VERIFIER, Failure, Question, Reply
+from ..grading.choices import reader_mark, unread_mark
+from ..records import VERIFIER, Failure, Mark, Question, Referral, Reply, Vote
 from ..store import fingerprints, metrics, original
 from .judges import Asking
 from .panel import ADVICE, SEATS, Panel, ask_verifier

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..engine.jobs import Call, Wasted
-from ..grading import Mark, Referral, Vote, award, panel_mark, read_vote
+from ..grading.votes import award, panel_mark, read_vote
 from ..prompts import load_prompts
 from ..prompts.judging import VERIFIER_PROMPTS, verifier_prompt, without_echo
-from ..records import VERIFIER, Failure, Question, Reply
+from ..records import VERIFIER, Failure, Mark, Question, Referral, Reply, Vote
 from ..settings import Settings
 from ..store import fingerprints
 from .judges import Asking, judge_call, judge_identity

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..engine.jobs import Call, Wasted
-from ..grading import Reading, possible_readings, read_reading
+from ..grading.votes import possible_readings, read_reading
 from ..prompts import load_prompts
 from ..prompts.judging import READER_PROMPTS, reader_prompt, without_echo
-from ..records import VERIFIER, Failure, Question, Reply
+from ..records import VERIFIER, Failure, Question, Reading, Reply
 from ..settings import Settings
 from ..store import fingerprints
 from .judges import Asking, judge_call, judge_identity

@@ -1,26 +1,43 @@
-"""Compares one answer with one key, by the first rule that knows their kind."""
+"""Compares one answer with one key, by the first rule that knows their kind.
+
+Each rule takes plain text, and returns None for what is not of its kind.
+"""
 
 import re
+from dataclasses import dataclass
 from itertools import accumulate
 
-from .effort import TooCostly, allowance, spend
-from .labels import split_label, without_for_every, without_labels
-from .markup import plain, squeeze
-from .numbers import read_number
-from .sight import compare_at_sight, compare_plainly
-from .spellings import is_allowed_reading, read_spellings
-from .values.chemistry import compare_chemistry
-from .values.congruences import compare_congruences
-from .values.expressions import compare_expressions
-from .values.groups import compare_lists, compare_sets
-from .values.names import has_own_order
-from .values.regions import compare_regions
-from .values.relations import compare_conditioned, compare_equalities, compare_orderings, compare_restated
-from .values.series import compare_series
-from .values.tuples import compare_ratios, compare_tuples
-from .values.units import compare_quantities
-from .values.words import compare_genotypes, compare_listed_options, compare_selections, compare_words
-from .verdict import Context, Unreadable, Verdict, never_wrong
+from .markup import LONGEST, plain, split_outside_brackets, squeeze
+from .numbers import compare_expressions, compare_numbers, read_number
+from .relations import compare_conditioned, compare_equalities, compare_orderings, compare_restated, has_own_order
+from .sets import (
+    compare_congruences,
+    compare_lists,
+    compare_ratios,
+    compare_regions,
+    compare_series,
+    compare_sets,
+    compare_tuples,
+)
+from .units import compare_quantities
+from .verdict import Context, TooCostly, Unreadable, Verdict, never_wrong, spend, step_budget
+from .wording import split_label, without_for_every, without_labels
+from .words import compare_chemistry, compare_genotypes, compare_listed_options, compare_selections, compare_words
+
+
+def compare_values(
+    key: str, answer: str, *, subject: str = "math", relative_tolerance: float | None = None, question: str = ""
+) -> Verdict:
+    """Whether `answer` is the key's value, both in LaTeX or plain text. `Verdict.right` is None if no rule can tell.
+
+    With `relative_tolerance`, marking is a competition's: a decimal within it is right and one outside it is wrong,
+    significant figures do not count, and (1, 3) is the range 1 < x < 3.
+    """
+
+    is_competition = relative_tolerance is not None
+    context = Context(subject.lower(), relative_tolerance, lists_roots=is_competition, question=question)
+    return compare_in_context(key, answer, context)
+
 
 _WHOLE_TEXT_RULES = (
     compare_words,
@@ -56,8 +73,8 @@ _DEEPEST = 20
 
 def compare_in_context(key: str, answer: str, context: Context) -> Verdict:
     try:
-        with allowance():
-            return compare_at_sight(key, answer, context) or _compare_spellings(plain(key), plain(answer), context)
+        with step_budget():
+            return compare_quickly(key, answer, context) or _compare_spellings(plain(key), plain(answer), context)
     except (TooCostly, RecursionError):
         return Verdict(None, "no rule applies: it is too costly to evaluate")
 
@@ -69,14 +86,14 @@ def _compare_spellings(key: str, answer: str, context: Context) -> Verdict:
         return Verdict(None, "e may be Euler's number or a power of ten")
     if not (context.may_be_math and (_EULER_OR_TEN.search(key) or _EULER.search(_E_NOTATION.sub("", key)))):
         key, answer = (_E_NOTATION.sub(r"\1×10^{\2}", text) for text in (key, answer))
-    if is_allowed_reading(key, answer):
+    if _is_allowed_reading(key, answer):
         return Verdict(True, "a reading that the key allows")
     key, answer = without_for_every(key), without_for_every(answer)
     if has_own_order(answer, key, context):
         return Verdict(None, "the unknowns may be in another order than the key's")
     if (unlabelled := without_labels(answer, key, context.wording if split_label(answer)[0] else "")) != answer:
         return never_wrong(_compare_spellings(key, unlabelled, context), "a labelled value that is not the key")
-    spellings = read_spellings(key)
+    spellings = _read_spellings(key)
     verdicts = [_compare(*_without_commas(spelling, answer, context), context) for spelling in spellings.texts]
     verdict = max(verdicts, key=lambda one: (False, None, True).index(one.right))
     if verdict.right is False and _is_ambiguous_comma(key, answer):
@@ -90,7 +107,7 @@ def _compare_spellings(key: str, answer: str, context: Context) -> Verdict:
 
 def _compare(key: str, answer: str, context: Context) -> Verdict:
     spend(20 + (len(key) + len(answer)) // 2)
-    if verdict := compare_plainly(key, answer, context):
+    if verdict := _compare_plainly(key, answer, context):
         return verdict
     try:
         if not key or not answer:
@@ -144,3 +161,96 @@ def _without_commas(key: str, answer: str, context: Context) -> tuple[str, str]:
 def _is_ambiguous_comma(key: str, answer: str) -> bool:
     numbers = [read_number(squeeze(text).replace(",", ".")) for text in (key, answer)]
     return numbers[0] is not None and numbers[1] is not None and numbers[0].value == numbers[1].value
+
+
+# Comparisons that evaluate nothing: identical text, and two plain numbers
+
+# A key that points elsewhere, so that copying it proves nothing.
+POINTER = re.compile(
+    r"见(?:解析|解答|详解|答案|[上下右左]?图)|详见|如[上下右左]?图|^略$|^\(?(?:答案不唯一|合理即可)\)?$|[(图明]略|证明|得证|证毕|\\includegraphics|!\[|<img"
+    r"|\b(?:see|refer to|as shown|as in|omitted|proofs?|proved|proven|QED)\b",
+    re.IGNORECASE,
+)
+_METRE_TIMES_UNIT = re.compile(r"\d ?m [sNJWAVCFHTΩ]$")
+
+
+def compare_quickly(key: str, answer: str, context: Context) -> Verdict | None:
+    """None if something would have to be evaluated."""
+    if max(len(key), len(answer)) > LONGEST:
+        return Verdict(None, "too long for a rule")
+    key, answer = plain(key), plain(answer)
+    if not key or POINTER.search(key):
+        return Verdict(None, "the key gives no final value")
+    return _compare_plainly(key, answer, context)
+
+
+def _compare_plainly(key: str, answer: str, context: Context) -> Verdict | None:
+    if key and squeeze(key) == squeeze(answer):
+        if bool(_METRE_TIMES_UNIT.search(key)) != bool(_METRE_TIMES_UNIT.search(answer)):
+            return Verdict(None, "the m may be a metre, or the prefix milli")
+        return Verdict(True, "the same as the key")
+    wanted, given = read_number(key), read_number(answer)
+    return compare_numbers(wanted, given, context) if wanted and given else None
+
+
+# The answers that one key allows, once its notes to the marker are taken off
+
+_MOST_SPELLINGS = 4
+_CHINESE = r"[\u4e00-\u9fff]"
+_ONE_EXAMPLE = re.compile(
+    r"[ ,;(]*(?:答案不[唯惟]一|(?:the )?answers? (?:is not unique|may vary)|not unique)[^()]*\)?", re.I
+)
+# "The greatest speed is" before a key's value, unless it says more than what the value is.
+_LEAD_IN = re.compile(rf"(?=.{{0,20}}{_CHINESE}{{2}})[^,;=<>≤≥为是]{{2,60}}[为是]:?|The [A-Za-z ]{{2,60}}? is ")
+_SAYS_MORE = re.compile(r"[不无至约且并向或和]|存在|分别|\b(?:not|and|or|when|if|no)\b")
+_OR_ELSE = re.compile(r"(?P<main>.*[^ ]) ?\((?:或者?|or\b) ?(?P<other>[^()]+?)(?:也可|均可)?\)")
+_ANY_ONE = re.compile(r"(.*)\((?:[写答填]出?(?:其中)?一[个种]即可|任[写选填](?:其一|一[个种])(?:即可)?|均可)\)")
+_OR = re.compile("或者?")
+_HAS_MEMBERS = re.compile(r"[,;、和或且=<>≤≥]|\b(?:and|or)\b")
+_OPTIONAL_WORD = re.compile(rf"{_CHINESE}*\((?![或不填答写选每]){_CHINESE}{{1,3}}\){_CHINESE}*")
+_SPAN = r"(?P<low>\d+\.\d+)[～-](?P<high>\d+\.\d+)"
+_WILL_DO = "(?:之间|范围内)?[均都皆](?:可以?|对|正确|给分|得分)"
+_READINGS = (re.compile(rf"(?P<main>[\d.]+)\({_SPAN}(?:{_WILL_DO})?\)"), re.compile(rf"{_SPAN}\(?{_WILL_DO}\)?"))
+
+
+@dataclass(frozen=True)
+class _Spellings:
+    texts: tuple[str, ...]
+    are_all: bool  # so an answer that matches none is wrong
+
+
+def _read_spellings(key: str) -> _Spellings:
+    """`key` is plain text."""
+    key = key.removeprefix("【答案】")
+    example = _ONE_EXAMPLE.sub("", key)
+    written = [_without_lead_in(plain(text)) for text in re.split("# ?#", example)[:_MOST_SPELLINGS]]
+    variants = [variant for text in written for variant in _variants(text)]
+    return _Spellings((*written, *variants), are_all=example == key and not variants)
+
+
+def _is_allowed_reading(key: str, answer: str) -> bool:
+    """As 6.124 is for "6.125 (6.123～6.127)". A bare "2.0～8.0" may itself be the answer, so it allows nothing."""
+    given = read_number(answer)
+    for reading in (pattern.fullmatch(squeeze(key)) for pattern in _READINGS):
+        if given and reading and (low := read_number(reading["low"])) and (high := read_number(reading["high"])):
+            return low.step == given.step == high.step and low.value <= given.value <= high.value
+    return False
+
+
+def _without_lead_in(key: str) -> str:
+    lead_in = _LEAD_IN.match(key)
+    value = key[lead_in.end() :].strip() if lead_in and not _SAYS_MORE.search(lead_in[0]) else ""
+    return value if value and not re.search(f"{_CHINESE}|[,;]", re.sub(r"[(\[].*[)\]]", "", value)) else key
+
+
+def _variants(key: str) -> list[str]:
+    """What brackets offer: "1 或 3 (写出一个即可)", "π/6 (或 30°)", "(负)反馈调节"."""
+    if found := _ANY_ONE.fullmatch(key):
+        members = split_outside_brackets(found[1], _OR)[0][:_MOST_SPELLINGS]
+        return [] if any(re.search(f"{_CHINESE}|[,;、]", member) for member in members) else members
+    if found := _OR_ELSE.fullmatch(key):
+        main, other = found["main"], found["other"].strip()
+        # In "促进细胞伸长(或生长)" the bracket replaces only the last word.
+        is_wording = re.search(f"{_CHINESE}|[a-z]{{3}} [a-z]{{3}}", main) and len(other) < len(main)
+        return [main] if is_wording or _HAS_MEMBERS.search(main + other) else [main, other]
+    return [re.sub("[()]", "", key)] if _OPTIONAL_WORD.fullmatch(key) else []

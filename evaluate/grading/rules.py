@@ -1,50 +1,48 @@
 """Marks a reply by rule, or refers it to a model. A rule decides only what it can prove.
 
-The readers are imported late: compiling their patterns would slow the start of every command.
+The modules with the rules are imported late: compiling their patterns would slow the start of every command.
 """
 
 from importlib import import_module
 
 from ..records import Mark, MarkingOptions, Question, Referral
-from .parts import choice_key, key_parts
-from .thinking import split_thinking
-from .verdict import Context, Verdict
+from .keys import choice_key, has_key, key_parts
+from .replies import split_thinking, without_stop_tokens
+from .verdict import Comparer, Context, Verdict
 
 RULES_VERSION = 2  # raised whenever a release may mark the same reply differently
 
 
-class _NeedsMoreThanALook(Exception):
+class _NeedsEvaluating(Exception):
     pass
 
 
-def mark_at_sight(
+def mark_quickly(
     question: Question, reply: str, options: MarkingOptions, cut_off: bool = False
 ) -> Mark | Referral | None:
-    """In linear time, and without the slow libraries. None means: ask `mark_by_value`."""
-    from .deciding import decide
-    from .sight import compare_at_sight
+    """In linear time, and without the slow libraries. None means: ask `mark_by_rule`."""
+    from .compare import compare_quickly
 
-    def look(key: str, answer: str, context: Context) -> Verdict:
-        if verdict := compare_at_sight(key, answer, context):
+    def compare(key: str, answer: str, context: Context) -> Verdict:
+        if verdict := compare_quickly(key, answer, context):
             return verdict
-        raise _NeedsMoreThanALook
+        raise _NeedsEvaluating
 
     try:
-        return decide(question, reply, options, look, cut_off)
-    except _NeedsMoreThanALook:
+        return _decide(question, reply, options, compare, cut_off)
+    except _NeedsEvaluating:
         return None
 
 
-def mark_by_value(question: Question, reply: str, options: MarkingOptions, cut_off: bool = False) -> Mark | Referral:
-    """Marks any reply, and agrees with `mark_at_sight` wherever that decides."""
+def mark_by_rule(question: Question, reply: str, options: MarkingOptions, cut_off: bool = False) -> Mark | Referral:
+    """Marks any reply, and agrees with `mark_quickly` wherever that decides."""
     from .compare import compare_in_context
-    from .deciding import decide
 
-    return decide(question, reply, options, compare_in_context, cut_off)
+    return _decide(question, reply, options, compare_in_context, cut_off)
 
 
 def refer(question: Question, reply: str, reason: str) -> Referral:
-    from .finals import read_finals
+    from .blanks import read_finals
 
     parts = key_parts(question)
     if choice_key(question):
@@ -55,5 +53,21 @@ def refer(question: Question, reply: str, reason: str) -> Referral:
 
 def warm_up() -> None:
     """Loads the slow libraries, so that their start-up does not count against one reply's time."""
-    for module in (".compare", ".deciding"):
+    for module in ("mpmath", ".compare", ".blanks", ".choices"):
         import_module(module, __package__)
+
+
+def _decide(
+    question: Question, reply: str, options: MarkingOptions, compare: Comparer, cut_off: bool
+) -> Mark | Referral:
+    from .blanks import mark_values
+    from .choices import mark_choice
+
+    if not has_key(question):
+        return Referral("", "the question has no key and no solution", key_parts(question))
+    thinking, answer = split_thinking(without_stop_tokens(reply))
+    if not (answer := answer.rstrip()):
+        return Mark(0.0, False, "", "the reply is all thinking" if thinking else "the reply is empty")
+    if choice_key(question):
+        return mark_choice(question, answer, options, compare, cut_off)
+    return mark_values(question, answer, options, compare)

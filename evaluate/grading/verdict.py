@@ -1,6 +1,8 @@
-"""What a rule concludes, and what it knows about the question."""
+"""What a comparison concludes, what it knows about the question, and how many steps it may take."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from .markup import LONGEST, plain
@@ -64,3 +66,32 @@ def never_wrong(verdict: Verdict, reason: str) -> Verdict:
 
 def never_right(verdict: Verdict, reason: str) -> Verdict:
     return Verdict(None, reason) if verdict.right else verdict
+
+
+# Steps are counted and not timed, so a busy machine gives the same mark, and no signal or second process is needed
+
+_MOST_STEPS = 100_000  # each is about one sum of two fractions: under a second in all
+
+_steps_left: ContextVar[int | None] = ContextVar("steps_left", default=None)
+
+
+class TooCostly(Exception):
+    pass
+
+
+@contextmanager
+def step_budget() -> Iterator[None]:
+    """Inside another budget, this draws on that one."""
+    token = _steps_left.set(_MOST_STEPS) if _steps_left.get() is None else None
+    try:
+        yield
+    finally:
+        if token:
+            _steps_left.reset(token)
+
+
+def spend(steps: int) -> None:
+    if (left := _steps_left.get()) is not None:
+        _steps_left.set(left - steps)
+        if left < steps:
+            raise TooCostly

@@ -13,11 +13,12 @@ from ..errands.judges import judge_call, other_judges, solver_names, unreadable_
 from ..errands.marking import Marking
 from ..errands.scheme import Scheme
 from ..errors import BAD_INPUT, InputError
-from ..grading import PANEL, READER, UNREAD, key_flags, length_weight
+from ..grading.keys import key_flags
+from ..grading.votes import length_weight
 from ..llm.routes import is_embedded
 from ..prompts import load_prompts
 from ..prompts.judging import CRITIC_PROMPTS, VERIFIER_PROMPTS, critic_prompt, verifier_prompt
-from ..records import CRITIC, VERIFIER, Question, Script, Spend
+from ..records import CRITIC, PANEL, READER, UNREAD, VERIFIER, Question, Script, Spend
 from ..settings import Settings
 from ..store.run import Run
 from ..terminal import some, warn

@@ -2,7 +2,7 @@
 
 import re
 
-from ..grading import seal_of
+from ..grading.votes import nonce_of
 from ..records import Picture, Prompt, Question
 from ..store.fingerprints import digest
 from . import Prompts
@@ -42,7 +42,7 @@ def without_echo(verdict: str, reply: str) -> str:
 def _values(prompts: Prompts, name: str, question: Question, reply: str) -> dict[str, str]:
     # A user's template is a published protocol, and gets the reply as it is.
     answer = reply if name in prompts.from_file else f"<{_tag(reply)}>\n{reply}\n</{_tag(reply)}>"
-    return {"question": question.text, "answer": answer, "seal": seal_of(reply)}
+    return {"question": question.text, "answer": answer, "seal": nonce_of(reply)}
 
 
 def _tag(reply: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..grading import Mark
+from ..records import Mark
 from .pool import Pool
 from .results import LEFT_OUT, MARKED, Attempt
 from .scores import Scores, mean

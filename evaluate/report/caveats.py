@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from ..grading import key_flags
+from ..grading.keys import key_flags
 from ..terminal import some
 from .comparisons import differ
 from .pool import WITHHELD

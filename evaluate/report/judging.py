@@ -6,7 +6,8 @@ import unicodedata
 from collections import defaultdict
 from statistics import fmean
 
-from ..grading import choice_key, find_boxes, read_letters
+from ..grading import choice_key, find_boxes
+from ..grading.keys import read_letters
 from ..records import Script
 from .pool import Pool
 from .results import PanelAgreement, SuspectKey, Verifier

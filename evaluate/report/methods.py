@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..grading import PANEL, READER, RULE, UNREAD
+from ..records import PANEL, READER, RULE, UNREAD
 from .columns import column_named
 from .pool import OVERRIDE
 from .results import IMPORTED, MARKED, ORIGINAL, ModelRow, Table

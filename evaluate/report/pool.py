@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..grading import Mark
-from ..records import Question, Script
+from ..records import Mark, Question, Script
 from .results import LEFT_OUT, MARKED, MISSING, UNDECIDED, Attempt, Item, Method, Override, RunInfo
 
 WITHHELD, REFUSED, FILTERED = "it has no key", "refused", "every model scored 0"

@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..benchmarks.protocol import Grid
-from ..grading import Mark
-from ..records import Question, Script, Spend
+from ..records import Mark, Question, Script, Spend
 
 RUN, POOLED, SUBSET = "run", "pooled", "subset"
 MARKED, MISSING, UNDECIDED, LEFT_OUT = "marked", "missing", "undecided", "left out"

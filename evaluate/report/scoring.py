@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..errors import InputError
-from ..grading import length_weight, process_scores
+from ..grading.votes import length_weight, process_scores
 
 
 @dataclass(frozen=True)

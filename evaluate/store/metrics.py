@@ -4,20 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from ..grading import (
-    PANEL,
-    RULE,
-    Critique,
-    Mark,
-    Reading,
-    Vote,
-    award,
-    find_boxes,
-    process_scores,
-    read_original_vote,
-    read_vote,
-)
-from ..records import Question
+from ..grading import find_boxes
+from ..grading.votes import award, process_scores, read_original_vote, read_vote
+from ..records import PANEL, RULE, Critique, Mark, Question, Reading, Vote
 from . import fingerprints
 
 Fields = dict[str, Any]

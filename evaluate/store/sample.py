@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..grading import Critique, Mark
-from ..records import SOLVER, Question, Reply, Spend
+from ..records import SOLVER, Critique, Mark, Question, Reply, Spend
 from . import fingerprints, metrics
 from .fingerprints import Fingerprint
 

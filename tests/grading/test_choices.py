@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from livek12bench.evaluate.grading import MarkingOptions, Referral, has_key, key_flags, mark_at_sight, mark_by_value
-from livek12bench.evaluate.records import CHOICE, Question
+from livek12bench.evaluate.grading import has_key, mark_by_rule, mark_quickly
+from livek12bench.evaluate.grading.keys import key_flags
+from livek12bench.evaluate.records import CHOICE, MarkingOptions, Question, Referral
 
 SPEEDS = "How fast is it?\nA. 2 m/s\nB. 0.5 m/s\nC. 4 m/s\nD. 8 m/s"
 FALSE = "下列叙述错误的是（ ）\nA. 速率不变\nB. 速度不变\nC. 周期不变\nD. A 点最高"
@@ -15,8 +16,8 @@ SIDES = "Which side is longest? (A) BC (B) AB (C) a (D) B cells"
 def mark(reply, text=SPEEDS, cut_off=False, **options):
     question = Question("q", text, ("B",), CHOICE, subject="physics")
     reply = reply.replace("⟦", r"\boxed{").replace("⟧", "}")
-    result = mark_by_value(question, reply, MarkingOptions(**options), cut_off)
-    assert mark_at_sight(question, reply, MarkingOptions(**options), cut_off) in (None, result)
+    result = mark_by_rule(question, reply, MarkingOptions(**options), cut_off)
+    assert mark_quickly(question, reply, MarkingOptions(**options), cut_off) in (None, result)
     return result
 
 
@@ -120,6 +121,6 @@ def test_strict_box_needs_no_reader():
 def test_keys_that_are_absent_or_flagged():
     question = Question("q", "Why?", (" ",), extra={"flags": ["points: odd", "key_conflict: A or B", "numbering: 7"]})
     assert not has_key(question) and has_key(replace(question, solution="Because."))
-    assert isinstance(mark_by_value(question, "", MarkingOptions()), Referral)
+    assert isinstance(mark_by_rule(question, "", MarkingOptions()), Referral)
     assert key_flags(question) == ["key_conflict", "numbering"]
     assert key_flags(replace(question, extra={"flags": "model_key: read by a model"})) == ["model_key"]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from livek12bench.evaluate.grading import compare_values
+from livek12bench.evaluate.grading.compare import compare_values
 
 ALLOWED = {"==": {True}, "=?": {True, None}, "!=": {False}, "!?": {False, None}, "??": {None}}
 

@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import pytest
 
-from livek12bench.evaluate.grading import compare_values
-from livek12bench.evaluate.grading.boxes import find_boxes
-from livek12bench.evaluate.grading.rules import mark_at_sight, mark_by_value
+from livek12bench.evaluate.grading.compare import compare_values
+from livek12bench.evaluate.grading.markup import find_boxes
+from livek12bench.evaluate.grading.rules import mark_by_rule, mark_quickly
 from livek12bench.evaluate.grading.votes import read_critique, read_vote
 from livek12bench.evaluate.records import BLANK, CHOICE, OPEN, MarkingOptions, Question
 
@@ -94,7 +94,7 @@ def test_options_are_right_exactly_when_they_are_the_key():
         letters = chance.choice(["", " ", ", ", "、", " and ", "和"]).join(chosen)
         letters = letters.translate(chance.choice([{}, FULL_WIDTH]))
         reply = chance.choice([r"\boxed{%s}", r"\fbox{\textbf{%s}}", "The answer is **%s**.", "故选：%s。"]) % letters
-        mark = mark_at_sight(Question("q", "", tuple(key), CHOICE), f"A and B need care. {reply}", MarkingOptions())
+        mark = mark_quickly(Question("q", "", tuple(key), CHOICE), f"A and B need care. {reply}", MarkingOptions())
         assert mark.correct == (set(key) == set(chosen)), reply
 
 
@@ -107,8 +107,8 @@ def test_no_text_crashes_a_reader():
         assert compare_values(key, answer, subject=subject, relative_tolerance=chance.choice([None, 1e-4])).reason
         question = Question("q", answer, (key,), chance.choice([BLANK, OPEN, CHOICE]), subject=subject)
         reply = chance.choice([answer, rf"{key}\boxed{{{answer}}}", rf"\boxed{{{key}}}{answer}"])
-        mark = mark_by_value(question, reply, MarkingOptions())
-        assert mark_at_sight(question, reply, MarkingOptions()) in (None, mark)
+        mark = mark_by_rule(question, reply, MarkingOptions())
+        assert mark_quickly(question, reply, MarkingOptions()) in (None, mark)
         assert read_vote(reply, 2) in (None, 0, 1, 2) and read_critique("critic", reply) is None
 
 
@@ -143,5 +143,5 @@ def test_a_megabyte_of_anything_is_read(filler):
     """At this size a quadratic reader would not finish."""
     reply = filler * (1_000_000 // len(filler)) + "\nFinal answer: \\boxed{B}"
     assert find_boxes(reply)[-1] == "B"
-    assert mark_at_sight(Question("q", "", ("B",), CHOICE), reply, MarkingOptions()).correct
-    assert mark_by_value(Question("q", "", ("B",), BLANK), reply, MarkingOptions()).extracted.endswith("B")
+    assert mark_quickly(Question("q", "", ("B",), CHOICE), reply, MarkingOptions()).correct
+    assert mark_by_rule(Question("q", "", ("B",), BLANK), reply, MarkingOptions()).extracted.endswith("B")

@@ -1,17 +1,9 @@
 import pytest
 
-from livek12bench.evaluate.grading import (
-    Referral,
-    Vote,
-    award,
-    find_boxes,
-    key_parts,
-    panel_mark,
-    read_key,
-    read_letters,
-    split_thinking,
-)
-from livek12bench.evaluate.records import CHOICE, OPEN, Question
+from livek12bench.evaluate.grading import find_boxes, key_parts, split_thinking
+from livek12bench.evaluate.grading.keys import read_key, read_letters
+from livek12bench.evaluate.grading.votes import award, panel_mark
+from livek12bench.evaluate.records import CHOICE, OPEN, Question, Referral, Vote
 
 
 @pytest.mark.parametrize(

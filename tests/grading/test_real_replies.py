@@ -7,10 +7,10 @@ import shutil
 import openpyxl
 import pytest
 
-from livek12bench.evaluate.grading import Mark, MarkingOptions, mark_by_value
+from livek12bench.evaluate.grading import mark_by_rule
 from livek12bench.evaluate.questions.cases import read_cases
 from livek12bench.evaluate.questions.local import read_paper
-from livek12bench.evaluate.records import CHOICE
+from livek12bench.evaluate.records import CHOICE, Mark, MarkingOptions
 
 
 def marked(shared, name):
@@ -18,8 +18,7 @@ def marked(shared, name):
     entries = json.loads((shared / f"gaokao/predictions/gpt-4-0314/{name}.json").read_text(encoding="utf-8"))
     replies = [entries[str(place)]["prediction"] for place in range(len(paper.questions))]
     return [
-        (reply, mark_by_value(one, reply, MarkingOptions()))
-        for one, reply in zip(paper.questions, replies, strict=True)
+        (reply, mark_by_rule(one, reply, MarkingOptions())) for one, reply in zip(paper.questions, replies, strict=True)
     ]
 
 
@@ -43,7 +42,7 @@ def test_rules_read_the_letters_under_the_answer_heading_or_abstain(shared, subj
 
 def test_no_choice_among_the_known_faults_gets_a_wrong_mark(shared):
     cases = [case for case in read_cases(shared / "marking_faults.jsonl") if case.question.kind == CHOICE]
-    marks = [(case, mark_by_value(case.question, case.reply, MarkingOptions())) for case in cases]
+    marks = [(case, mark_by_rule(case.question, case.reply, MarkingOptions())) for case in cases]
     assert [mark.correct == case.correct for case, mark in marks if isinstance(mark, Mark)] == [True] * 5
 
 

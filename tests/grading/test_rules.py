@@ -5,7 +5,7 @@ import sys
 import pytest
 from commands import ROOT
 
-from livek12bench.evaluate.grading.rules import mark_at_sight, mark_by_value, refer
+from livek12bench.evaluate.grading.rules import mark_by_rule, mark_quickly, refer
 from livek12bench.evaluate.records import BLANK, CHOICE, OPEN, PROOF, UNKNOWN, Mark, MarkingOptions, Question, Referral
 
 
@@ -16,8 +16,8 @@ def ask(*answer, kind=BLANK, text="", subject="math", **fields):
 def mark(question, reply, **options):
     """⟦ and ⟧ stand for a box."""
     reply = reply.replace("⟦", r"\boxed{").replace("⟧", "}")
-    result = mark_by_value(question, reply, MarkingOptions(**options))
-    assert mark_at_sight(question, reply, MarkingOptions(**options)) in (None, result)
+    result = mark_by_rule(question, reply, MarkingOptions(**options))
+    assert mark_quickly(question, reply, MarkingOptions(**options)) in (None, result)
     assert result.reason
     return result
 
@@ -194,10 +194,10 @@ def test_a_referral_shows_what_was_read():
 def test_choices_and_plain_numbers_load_no_library():
     script = r"""
 import sys
-from livek12bench.evaluate.grading.rules import mark_at_sight
+from livek12bench.evaluate.grading.rules import mark_quickly
 from livek12bench.evaluate.records import *
 for key, kind, box in [("B", CHOICE, "B"), ("0.5", BLANK, r"\frac12"), ("2", BLANK, "3"), ("x^2", BLANK, "x^{2}")]:
-    print(mark_at_sight(Question("q", "", (key,), kind), r"\boxed{%s}" % box, MarkingOptions()).correct)
+    print(mark_quickly(Question("q", "", (key,), kind), r"\boxed{%s}" % box, MarkingOptions()).correct)
 print(sorted({"mpmath", "pint", "sympy"} & set(sys.modules)))
 """
     printed = subprocess.run(

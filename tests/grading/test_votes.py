@@ -2,13 +2,13 @@
 
 import pytest
 
-from livek12bench.evaluate.grading import read_critique, read_reading, read_vote, seal_of
+from livek12bench.evaluate.grading.votes import nonce_of, read_critique, read_reading, read_vote
 
 REPLY = "There are two cases, and only one has a root.\n\\boxed{1}"
 
 
 def said(text):
-    return text.replace("⟦", r"\boxed{").replace("⟧", "}").replace("§", seal_of(REPLY))
+    return text.replace("⟦", r"\boxed{").replace("⟧", "}").replace("§", nonce_of(REPLY))
 
 
 @pytest.mark.parametrize(

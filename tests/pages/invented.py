@@ -2,8 +2,20 @@
 
 import random
 
-from livek12bench.evaluate.grading import PANEL, Critique, Mark, Vote
-from livek12bench.evaluate.records import BLANK, CHOICE, OPEN, SOLVER, Question, Reply, Script, Spend
+from livek12bench.evaluate.records import (
+    BLANK,
+    CHOICE,
+    OPEN,
+    PANEL,
+    SOLVER,
+    Critique,
+    Mark,
+    Question,
+    Reply,
+    Script,
+    Spend,
+    Vote,
+)
 from livek12bench.evaluate.report.pool import MarkedRun
 from livek12bench.evaluate.report.results import RunInfo
 

@@ -12,8 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from livek12bench.evaluate.benchmarks.protocol import Grid, Summary
-from livek12bench.evaluate.grading import Mark
-from livek12bench.evaluate.records import Reply, Script
+from livek12bench.evaluate.records import Mark, Reply, Script
 from livek12bench.evaluate.report.page import write_page
 from livek12bench.evaluate.report.pool import MarkedRun
 from livek12bench.evaluate.report.results import RunInfo

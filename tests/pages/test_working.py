@@ -8,8 +8,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from livek12bench.evaluate.grading import Mark, Reading
-from livek12bench.evaluate.records import Reply
+from livek12bench.evaluate.records import Mark, Reading, Reply
 from livek12bench.evaluate.report.overrides import read_corrections
 from livek12bench.evaluate.report.page import public as public_writer
 from livek12bench.evaluate.report.page import report as page_writer

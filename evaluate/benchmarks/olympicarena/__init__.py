@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ...grading import Mark, Referral, warm_up
-from ...records import Paper, Prompt, Question, Reply, Script, Source, Task
+from ...grading import warm_up
+from ...records import Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ...settings import Settings
 from ...workers.sandbox import START_SECONDS
 from ..columns import chosen

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...grading import Mark, Referral, find_boxes
-from ...records import Question
+from ...grading import find_boxes
+from ...records import Mark, Question, Referral
 from ...workers.sandbox import Limits, choose_isolation, run_program
 from ..undecided import settled
 from .programs import same_output

@@ -3,16 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 
-from ...grading import (
-    LONGEST,
-    Verdict,
-    compare_values,
-    is_enclosed,
-    plain,
-    read_letters,
-    split_outside_brackets,
-    squeeze,
-)
+from ...grading.compare import compare_values
+from ...grading.keys import read_letters
+from ...grading.markup import LONGEST, is_enclosed, plain, split_outside_brackets, squeeze
+from ...grading.verdict import Verdict
 from .typed_keys import Key
 from .typed_numbers import compare_number, without_name, without_unit
 

@@ -3,7 +3,10 @@
 import re
 from fractions import Fraction
 
-from ...grading import Verdict, compare_values, plain, read_number, squeeze
+from ...grading.compare import compare_values
+from ...grading.markup import plain, squeeze
+from ...grading.numbers import read_number
+from ...grading.verdict import Verdict
 
 _TOLERANCE = Fraction(1, 10**5)
 _SMALL_BESIDE_THE_KEY = Fraction(1, 1000)

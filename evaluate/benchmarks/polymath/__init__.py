@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...errors import InputError
-from ...grading import Mark, Referral, Verdict
-from ...records import Paper, Prompt, Question, Reply, Script, Source, Task
+from ...grading.verdict import Verdict
+from ...records import Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ...settings import Settings
 from ...store.manifest import read_manifest
 from ...store.paths import find_runs, model_folder

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ...grading import plain
+from ...grading.markup import plain
 
 _DECIMAL_COMMA_LANGUAGES = frozenset(["de", "es", "fr", "id", "it", "pt", "ru", "vi"])
 _SIGNS = str.maketrans("٫٬،٪", ".,,%")

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from ...grading import Mark, Referral, Verdict, compare_values, find_boxes, warm_up
-from ...records import Question, Reply
+from ...grading import find_boxes, warm_up
+from ...grading.compare import compare_values
+from ...grading.verdict import Verdict
+from ...records import Mark, Question, Referral, Reply
 from ..undecided import settled
 
 THINKING, ANSWER = "thinking_lang_cons", "answer_lang_cons"

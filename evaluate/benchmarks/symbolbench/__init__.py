@@ -7,8 +7,8 @@ from pathlib import Path
 from ...errors import InputError
 from ...files.pictures import check_picture
 from ...files.rows import plain_name
-from ...grading import Mark, Referral, mark_at_sight, mark_by_value, refer, warm_up
-from ...records import Paper, Prompt, Question, Reply, Script, Source, Task
+from ...grading import mark_by_rule, mark_quickly, refer, warm_up
+from ...records import Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ...settings import Settings
 from ...store.paths import model_folder
 from ..columns import listed, spelled
@@ -103,11 +103,11 @@ class SymbolBench(Benchmark):
         if question.subject not in ("physics", "math"):
             return marks.mark_reply(question, reply.text, options)
         options = replace(options, partial_credit="none")
-        mark = mark_at_sight(question, reply.text, options, reply.truncated)
+        mark = mark_quickly(question, reply.text, options, reply.truncated)
         if mark and options.always_verify and reply.text.strip():  # the exam's rules keep choices
             return Referral(mark.extracted, "--always-verify", question.answer, mark.unboxed)
         return mark or Check(
-            Task(mark_by_value, (question, reply.text, options, reply.truncated), warm_up=warm_up),
+            Task(mark_by_rule, (question, reply.text, options, reply.truncated), warm_up=warm_up),
             refer(question, reply.text, "the rules did not finish"),
         )
 

@@ -2,8 +2,8 @@
 
 import re
 
-from ...grading import Mark, MarkingOptions, Referral, find_boxes
-from ...records import Question
+from ...grading import find_boxes
+from ...records import Mark, MarkingOptions, Question, Referral
 from .atom_counts import read_atom_counts
 from .characters import edit_distance, is_a_copy, plain, read_pairs, tally_marks, tally_pairs
 from .items import MARKING, PAIRS, SENTENCE, TASKS

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
-from ...grading import MarkingOptions
-from ...records import Script
+from ...records import MarkingOptions, Script
 from ..protocol import Grid, Summary
 from ..shares import grouped
 from .characters import Matches

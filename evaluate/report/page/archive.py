@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from ...files.encoding import json_bytes
-from ...grading import Mark
+from ...records import Mark
 from ...typesetting import figure_url
 from ..results import Attempt, Table
 from ..spool import Spool, Spooled

@@ -4,7 +4,7 @@ from pathlib import PurePath
 from typing import Any
 
 from ...files.pictures import is_link
-from ...grading import key_flags
+from ...grading.keys import key_flags
 from ..results import MARKED, Attempt, Item, Table
 from . import wording
 from .archive import Archive

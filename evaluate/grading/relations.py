@@ -3,20 +3,20 @@
 import re
 from dataclasses import replace
 
-from ..markup import split_outside_brackets, squeeze
-from ..numbers import ROUNDED
-from ..verdict import Comparer, Context, Unreadable, Verdict, all_of, never_wrong
-from .expressions import compare_equations, is_constant
-from .names import EQUALS, LETTER, NAME, is_another_name, mentions, names_a_ratio, split_name, with_the_keys_variable
+from .markup import is_enclosed, plain, split_outside_brackets, squeeze
+from .numbers import ROUNDED, compare_equations, is_constant
 from .units import is_quantity
+from .verdict import Comparer, Context, Unreadable, Verdict, all_of, never_wrong
 
+_INDEX = r"(?:[^{}]|\{[^{}]*\})*"
+_LETTER = rf"[A-Za-zα-ορ-ωΓΘΛΦΨΩ]'*(?:_\{{{_INDEX}\}})?'*"
 _ORDER = re.compile("[<>≤≥]")
 _CONDITION = re.compile(r"(.*[^ ,]) ?(?:,? ?\(([^()]*[<>≤≥≠∈][^()]*)\)|, ?([^(),]*[<>≤≥≠∈][^(),]*))")
 _RESTATED = re.compile(r"([^()]*[^() ]) ?\((?:[≈=约即或]|or |about |approximately |i\.e\.,?|(?<= \()) ?([^()]+)\)")
 _FOR_EVERY_TERM = re.compile(r"(?<=[^ ,])[ ,]{0,3}[(,] ?n ?∈ ?N[_^]?\{?[*+]\}? ?\)?$")  # goes without saying
 _FORMULA = re.compile(r"[A-Za-z\dα-ωΔħ_^{}().+·×/\\ -]+")
-_NEXT_STATEMENT = re.compile(rf"(?: |^[\d.]+){LETTER}$|if|when|for|so|\\\\")  # the "5 if y" of "x = 5 if y = 4"
-_FLIPPED = str.maketrans("<>≤≥", "><≥≤")
+_NEXT_STATEMENT = re.compile(rf"(?: |^[\d.]+){_LETTER}$|if|when|for|so|\\\\")  # the "5 if y" of "x = 5 if y = 4"
+FLIPPED = str.maketrans("<>≤≥", "><≥≤")
 
 
 def compare_restated(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
@@ -54,7 +54,7 @@ def compare_orderings(key: str, answer: str, context: Context, compare: Comparer
 
 
 def compare_equalities(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
-    if not EQUALS.search(key + answer):
+    if not _EQUALS.search(key + answer):
         return None
     answer = re.sub(r"^[A-Za-z](?:_\{\d\})? ?: ?(?=[^:]*$)", "", answer)  # the line l: x - y = 0
     (key_name, wanted), (answer_name, given) = split_name(key), split_name(answer)
@@ -62,7 +62,7 @@ def compare_equalities(key: str, answer: str, context: Context, compare: Compare
         return Verdict(None, "other unknowns, or another order of them")
     if {key_name, answer_name} == {"y", "f(x)"}:
         answer_name = key_name
-    first, second = (split_outside_brackets(text, EQUALS)[0] for text in (wanted, given))
+    first, second = (split_outside_brackets(text, _EQUALS)[0] for text in (wanted, given))
     is_equation = (len(first) > 1 and not key_name) or (key_name and len(second) > 1 and not answer_name)
     if is_equation or "" != key_name != answer_name != "":
         return _compare_under_other_names(key, answer, context, compare) or _compare_as_equations(key, answer, context)
@@ -73,7 +73,7 @@ def compare_equalities(key: str, answer: str, context: Context, compare: Compare
         if context.wants_equation or (context.tolerance is None and other in re.sub(r"\\[a-z]+", "", wanted)):
             return Verdict(None, "a value, where the key is an equation")
     if len(first) > 1:  # the key shows its working, so its last exact form counts
-        wanted = split_outside_brackets(wanted.partition("≈")[0], EQUALS)[0][-1]
+        wanted = split_outside_brackets(wanted.partition("≈")[0], _EQUALS)[0][-1]
     if len(second) == 1:
         return compare(wanted, given, context)
     second = _without_formulas(second, wanted, context) if answer_name else second
@@ -83,20 +83,20 @@ def compare_equalities(key: str, answer: str, context: Context, compare: Compare
 def _compare_under_other_names(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
     """The right sides, where the left ones are not the same name and yet stand for the same thing."""
     (key_name, wanted), (answer_name, given) = split_name(key), split_name(answer)
-    (left, *rights), (other_left, *other_rights) = (split_outside_brackets(text, EQUALS)[0] for text in (key, answer))
+    (left, *rights), (other_left, *other_rights) = (split_outside_brackets(text, _EQUALS)[0] for text in (key, answer))
     if "≈" in key and "=" not in key and (is_constant(left, context) or is_quantity(left, context)):
         return compare(left, answer, context)  # the key gives its own rounding
     if key_name and answer_name:
-        if in_that_variable := with_the_keys_variable(key_name, answer_name, given):
+        if in_that_variable := _with_the_keys_variable(key_name, answer_name, given):
             return never_wrong(compare(wanted, in_that_variable, context), "a function of another variable")
         if (
-            mentions(wanted, answer_name)
-            or mentions(given, key_name)
-            or not is_another_name(key_name, answer_name, context)
+            _mentions(wanted, answer_name)
+            or _mentions(given, key_name)
+            or not _is_another_name(key_name, answer_name, context)
         ):
             return None
         verdict = compare(key, f"{key_name}={given}", context)
-    elif len(rights) == 1 and not other_rights and names_a_ratio(left, context):
+    elif len(rights) == 1 and not other_rights and _names_a_ratio(left, context):
         verdict = compare(rights[0], answer, context)
     elif len(rights) == 1 == len(other_rights) and squeeze(left) == squeeze(other_left):
         verdict = compare(rights[0], other_rights[0], context)
@@ -106,7 +106,7 @@ def _compare_under_other_names(key: str, answer: str, context: Context, compare:
 
 
 def _compare_as_equations(key: str, answer: str, context: Context) -> Verdict:
-    sides = [split_outside_brackets(text, EQUALS)[0] for text in (key, answer)]
+    sides = [split_outside_brackets(text, _EQUALS)[0] for text in (key, answer)]
     if any(len(pair) != 2 for pair in sides) or "≈" in key + answer:
         raise Unreadable("it is not one equation")
     return compare_equations(sides[0], sides[1], context)
@@ -145,5 +145,89 @@ def _compare_chain(key: str, members: list[str], context: Context, compare: Comp
 def _ascending(text: str) -> tuple[list[str], list[str]]:
     members, signs = split_outside_brackets(text, _ORDER)
     if signs and set(signs) <= set(">≥"):
-        return members[::-1], [sign.translate(_FLIPPED) for sign in reversed(signs)]
+        return members[::-1], [sign.translate(FLIPPED) for sign in reversed(signs)]
     return members, signs
+
+
+# The name on the left of a value, and when another name means the same
+
+_EQUALS = re.compile("[=≈]")
+_POINTS = r"(?:[A-Z](?:_\{\d\})?'?){1,3}"
+NAME = re.compile(
+    rf"Δ?{_LETTER}(?:\^\{{\(\d\)\}})?(?:\([^()=]*\))?(?:_\{{\\?m(?:ax|in)\}})?|∠{_POINTS}|[A-Z]{{2}}|pH|Ksp"
+    rf"|\\(?:d?dot|hat|overline)\{{{_LETTER}\}}|⟨{_LETTER}⟩"
+    rf"|\|?\\vec\{{\w{{1,2}}\}}\|?|\|(?:{_POINTS}|z)\||\([a-z](?:,[a-z]){{1,5}}\)"
+)
+_SYMBOL = re.compile(
+    rf"(?P<change>Δ?)(?P<letter>[^\W\d_])(?P<prime>'*)(?:_\{{(?P<index>{_INDEX})\}})?(?P<late_prime>'*)"
+    r"(?P<variables>\([a-zα-ω](?:,[a-zα-ω])*\))?"
+)
+_FUNCTION = re.compile(r"([A-Za-z])\(([a-z])\)")
+# Replies do mistake one of these for another, so the same number under the other name proves nothing.
+_MISTAKEN = ("xyz", "fωνT", "rdRD", "EU", "QW", "va")
+
+
+def split_name(text: str) -> tuple[str, str]:
+    """("v", "2") for "v = 2". The name is empty if there is none."""
+    sides = split_outside_brackets(text, _EQUALS)[0]
+    if len(sides) > 1 and NAME.fullmatch(name := squeeze(sides[0])):
+        value = text[len(sides[0]) :].strip()[1:].strip()
+        if not _mentions(value, name) or re.search(r"\d ?[A-Z]$", value):
+            return name, value
+    return "", text
+
+
+def _mentions(text: str, name: str) -> bool:
+    return re.search(rf"(?<![\\A-Za-z_{{]){re.escape(name)}(?![A-Za-z_'])", text) is not None
+
+
+def has_own_order(answer: str, key: str, context: Context) -> bool:
+    """As "(y, x) = (1, 2)" has, unless the key or the question lists the unknowns so."""
+    listed = re.match(r"\(([a-z](?:,[a-z])+)\)[=∈]", squeeze(answer))
+    if not listed or listed[1] in squeeze(f"{key} {context.wording}"):
+        return False
+    return listed[1].split(",") != sorted(listed[1].split(","))
+
+
+def _is_another_name(key_name: str, name: str, context: Context) -> bool:
+    """Whether a reply's `name` can only be its own word for the key's quantity."""
+    wanted, given = _SYMBOL.fullmatch(key_name), _SYMBOL.fullmatch(name)
+    if not wanted or not given or wanted["change"] != given["change"]:
+        return False
+    heads = [one[0].removesuffix(one["variables"] or "") for one in (wanted, given)]
+    if heads[0] == heads[1]:
+        return not (wanted["variables"] and given["variables"])  # J and J(t)
+    if re.search(rf"(?<![\\A-Za-z_]){re.escape(heads[1])}(?![A-Za-z_'])", f"{context.wording} {plain(context.key)}"):
+        return False
+    letters = {wanted["letter"], given["letter"]}
+    if len(letters) > 1:
+        is_known = context.subject == "physics" and context.question != ""
+        return is_known and not any(letters <= set(group) for group in _MISTAKEN)
+    indexes = [one["index"] or "" for one in (wanted, given)]
+    are_words = [re.search("[a-z]{3}|[A-Z]{3}|[\u4e00-\u9fff]", index) is not None for index in indexes]
+    if all(are_words):
+        return indexes[0].startswith(indexes[1]) or indexes[1].startswith(indexes[0])
+    # v_A is not v_B, nor v' v; and in mathematics a_n is not a.
+    return any(are_words) or (not context.may_be_math and bool(indexes[0]) != bool(indexes[1]))
+
+
+def _with_the_keys_variable(key_name: str, name: str, value: str) -> str | None:
+    """For the key f(x), the value of "f(t) = 2t" is 2x."""
+    wanted, given = _FUNCTION.fullmatch(key_name), _FUNCTION.fullmatch(name)
+    return renamed(value, given[2], wanted[2]) if wanted and given and wanted[1] == given[1] else None
+
+
+def renamed(text: str, old: str, new: str) -> str | None:
+    """None if the new letter is taken."""
+    if old != new and new in re.sub(r"\\[a-z]+", "", text):
+        return None
+    return re.sub(rf"\\[a-z]+|({old})", lambda found: new if found[1] else found[0], text)
+
+
+def _names_a_ratio(left: str, context: Context) -> bool:
+    """As the left of "E_1/E_2 = 4/9" does, and not that of a line's equation."""
+    if context.wants_equation or (context.may_be_math and not re.search(r"\bratio\b|比", context.question)):
+        return False
+    left = left[1:-1] if left[:1] == "(" and is_enclosed(left) else left
+    is_one_term = len(split_outside_brackets(left, re.compile("[+,-]"))[0]) == 1
+    return is_one_term and re.fullmatch(r"\\frac ?\{.*\}|[^/:]+[/:][^/:]+", left) is not None

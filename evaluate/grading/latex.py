@@ -1,12 +1,64 @@
-"""Reads a formula in LaTeX or plain text into a tree. What could be read in two ways is not read at all."""
+"""Parses a formula in LaTeX or plain text into a tree. What could be read in two ways is not read at all."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
-from ..verdict import Unreadable
-from .tree import PI, Node, apply, negative, number
+from .verdict import Unreadable
+
+
+@dataclass(frozen=True)
+class Node:
+    kind: str  # "number", "symbol", "constant", an operation such as "add", or a function such as "sin"
+    children: tuple["Node", ...] = ()
+    name: str = ""
+    value: Fraction = Fraction(0)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        return frozenset(node.name for node in self.walk() if node.kind == "symbol")
+
+    @cached_property
+    def kinds(self) -> frozenset[str]:
+        return frozenset(node.kind for node in self.walk())
+
+    @property
+    def degree(self) -> int | None:
+        """As a polynomial, before any cancelling. None if it is not one."""
+        if not self.symbols:
+            return 0
+        degrees = [child.degree for child in self.children]
+        known = [degree for degree in degrees if degree is not None]
+        if len(known) < len(degrees):
+            return None
+        if self.kind == "power" and self.children[1].kind == "number" and self.children[1].value.denominator == 1:
+            return known[0] * int(self.children[1].value) if self.children[1].value >= 0 else None
+        if self.kind == "multiply" or (self.kind == "divide" and known[1] == 0):
+            return sum(known)
+        return {"symbol": 1, "add": max(known, default=0)}.get(self.kind)
+
+
+def number(value: Fraction | int) -> Node:
+    return Node("number", value=Fraction(value))
+
+
+def apply(kind: str, *children: Node) -> Node:
+    return Node(kind, children)
+
+
+def negative(node: Node) -> Node:
+    return apply("multiply", number(-1), node)
+
+
+_PI = Node("constant", name="π")
+
 
 _FUNCTIONS = "arcsin|arccos|arctan|sinh|cosh|tanh|sin|cos|tan|cot|sec|csc|exp|log|ln|lg|max|min|floor|ceil|abs|sqrt"
 _TOKEN = re.compile(
@@ -141,7 +193,7 @@ class _Reader:
         if self.accept("^", "**"):
             node = apply("power", node, self.signed(self.power))
         if self.accept("°"):
-            node = apply("multiply", node, apply("divide", PI, number(180)))
+            node = apply("multiply", node, apply("divide", _PI, number(180)))
         elif self.accept("%"):
             node = apply("divide", node, number(100))
         self.depth -= 1
@@ -154,7 +206,7 @@ class _Reader:
                 raise Unreadable("a number with a leading zero may be a code")
             return number(Fraction(text))
         if kind == "pi":
-            return PI
+            return _PI
         if kind in ("letter", "vector"):
             return self.letter(text)
         if text in _CLOSERS:
