@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from livek12bench.evaluate.errors import BAD_INPUT, COMPLETE, INCOMPLETE, InputError
-from livek12bench.evaluate.files.lock import locked
+from livek12bench.evaluate.files.storage import locked
 from livek12bench.evaluate.settings import Settings
 from livek12bench.evaluate.terminal import printable, some, warn
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.files.encoding import parse_json
+from livek12bench.evaluate.files.storage import parse_json
 
 from .documents.convert import keep_pages
 from .documents.records import SCALE, Place

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.questions.layouts import files_under
+from livek12bench.evaluate.questions.hub import files_under
 from livek12bench.evaluate.questions.local import read_paper
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.store.fingerprints import digest

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from livek12bench.evaluate.cli.flags import add_options, path, settings_of
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.questions.names import normal_subject
+from livek12bench.evaluate.questions.values import normal_subject
 from livek12bench.evaluate.settings import CALLS
 
 EXAMPLE = "--ocr-dir data/ocr_input --save-dir parsed --model gpt-6.2-sol"

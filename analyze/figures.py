@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.files.atomic import write_atomically
 from livek12bench.evaluate.files.pictures import check_picture
+from livek12bench.evaluate.files.storage import write_atomically
 
 from .rules.records import Parsed, named
 from .text import SourceText

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.files.atomic import write_atomically
 from livek12bench.evaluate.files.documents import paper_bytes
+from livek12bench.evaluate.files.storage import write_atomically
 from livek12bench.evaluate.settings import Modes
 
 from .paper import SourcePaper

@@ -8,8 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.files.atomic import write_atomically
-from livek12bench.evaluate.files.encoding import json_bytes, parse_json
+from livek12bench.evaluate.files.storage import json_bytes, parse_json, write_atomically
 
 FORMAT, VERSION = "livek12bench-parsed-paper", 1
 

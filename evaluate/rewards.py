@@ -7,8 +7,7 @@ from numbers import Real
 from typing import Any
 
 from .grading import choice_key, find_boxes, mark_by_rule
-from .questions.names import field_of, normal_kind, normal_subject
-from .questions.values import read_list, read_points
+from .questions.values import field_of, normal_kind, normal_subject, read_list, read_points
 from .records import BLANK, SUBJECTS, UNKNOWN, Mark, MarkingOptions, Question
 
 Message = Mapping[str, Any]

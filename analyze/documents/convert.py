@@ -7,8 +7,7 @@ from typing import Any
 
 from livek12bench.evaluate.engine.jobs import Errand
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.files.atomic import write_atomically
-from livek12bench.evaluate.files.encoding import json_bytes, parse_json
+from livek12bench.evaluate.files.storage import json_bytes, parse_json, write_atomically
 from livek12bench.evaluate.records import Failure, Task
 
 from .limits import MAX_BYTES, MEGABYTE, PAGE_SECONDS, WORD_SECONDS

@@ -9,7 +9,7 @@ from argparse import Namespace
 from livek12bench.evaluate.cli.flags import path
 from livek12bench.evaluate.config import load_settings
 from livek12bench.evaluate.errors import COMPLETE, InputError
-from livek12bench.evaluate.questions.names import normal_subject
+from livek12bench.evaluate.questions.values import normal_subject
 from livek12bench.evaluate.terminal import print_table, printable, some
 
 EXAMPLE = "parsed --set 2701 --output dataset --against Shawn-wxh/livek12bench"

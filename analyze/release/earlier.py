@@ -7,8 +7,7 @@ from pathlib import Path
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.questions.fields import to_questions
 from livek12bench.evaluate.questions.figures import Figures
-from livek12bench.evaluate.questions.hub import read_dataset
-from livek12bench.evaluate.questions.layouts import files_under
+from livek12bench.evaluate.questions.hub import files_under, read_dataset
 from livek12bench.evaluate.records import Question
 
 from ..collection import read_originals

@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.files.atomic import write_atomically
-from livek12bench.evaluate.files.lock import locked
-from livek12bench.evaluate.questions.layouts import files_under
+from livek12bench.evaluate.files.storage import locked, write_atomically
+from livek12bench.evaluate.questions.hub import files_under
 from livek12bench.evaluate.terminal import some
 
 from ..collection import Original

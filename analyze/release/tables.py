@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.questions.fields import as_dict
-from livek12bench.evaluate.questions.names import SUBSETS, field_of
+from livek12bench.evaluate.questions.values import SUBSETS, field_of
 from livek12bench.evaluate.records import Question
 
 Cells = dict[str, Any]

@@ -7,7 +7,7 @@ import os
 import secrets
 from pathlib import Path
 
-from livek12bench.evaluate.questions.cache import cache_folder
+from livek12bench.evaluate.questions.figures import cache_folder
 
 _SECRET = "review-v1.secret"  # random bytes
 _SECRET_BYTES = 32

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.questions.editing import faults_of, read_written, with_subsets
+from livek12bench.evaluate.questions.fields import faults_of, read_written, with_subsets
 from livek12bench.evaluate.questions.figures import Figures
-from livek12bench.evaluate.questions.names import field_of
+from livek12bench.evaluate.questions.values import field_of
 
 from .flags import clear_flags, number_of
 

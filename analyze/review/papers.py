@@ -6,12 +6,11 @@ from typing import Any
 
 from livek12bench.evaluate import typesetting
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.files.atomic import write_atomically
 from livek12bench.evaluate.files.documents import open_records
-from livek12bench.evaluate.files.lock import locked
-from livek12bench.evaluate.questions.editing import faults_of, read_written
+from livek12bench.evaluate.files.storage import locked, write_atomically
+from livek12bench.evaluate.questions.fields import faults_of, read_written
 from livek12bench.evaluate.questions.figures import Figures
-from livek12bench.evaluate.questions.names import COLUMNS, field_of
+from livek12bench.evaluate.questions.values import COLUMNS, field_of
 from livek12bench.evaluate.terminal import warn
 
 from ..sidecar import Sidecar, digest, read_sidecar

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from livek12bench.evaluate import typesetting
-from livek12bench.evaluate.files.encoding import json_bytes, parse_json
+from livek12bench.evaluate.files.storage import json_bytes, parse_json
 from livek12bench.evaluate.terminal import printable
 
 from .address import folder_id, key_of

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from livek12bench.evaluate.files.encoding import json_bytes
-from livek12bench.evaluate.questions.editing import Written, read_written
+from livek12bench.evaluate.files.storage import json_bytes
+from livek12bench.evaluate.questions.fields import Written, read_written
 from livek12bench.evaluate.questions.figures import Figures
-from livek12bench.evaluate.questions.names import SUBSETS, field_of
+from livek12bench.evaluate.questions.values import SUBSETS, field_of
 
 from ..sidecar import digest
 from .flags import number_of, sort_flags

@@ -10,10 +10,9 @@ from typing import Any
 from livek12bench.evaluate.engine.entrance import run_errands
 from livek12bench.evaluate.engine.outcome import Outcome
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.files.atomic import write_atomically
 from livek12bench.evaluate.files.documents import paper_bytes
-from livek12bench.evaluate.files.lock import locked
 from livek12bench.evaluate.files.pictures import is_link
+from livek12bench.evaluate.files.storage import locked, write_atomically
 from livek12bench.evaluate.questions.fields import as_dict
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.settings import Settings

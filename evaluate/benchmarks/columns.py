@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ..errors import InputError
-from ..files.rows import Row, plain_name
+from ..files.tables import Row, plain_name
 from ..questions.values import read_string
 from ..records import Question, Source
 from ..terminal import some

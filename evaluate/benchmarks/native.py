@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..files.atomic import write_atomically
-from ..files.encoding import json_bytes
+from ..files.storage import json_bytes, write_atomically
 from ..grading import split_thinking
 from ..records import Reply
 from ..terminal import warn

@@ -19,7 +19,7 @@ from ..errands.judges import Asking
 from ..errands.panel import ADVICE, ask_verifier
 from ..errands.reading import ask_reader
 from ..grading import choice_key, refer
-from ..questions.cases import Case, read_cases
+from ..questions.local import Case, read_cases
 from ..records import Failure, Mark, Paper, Reading, Referral, Reply, Source, Vote
 from ..settings import CALLS, PROMPTS, Settings
 from ..store.call_log import CallLog

@@ -7,21 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import BAD_INPUT, COMPLETE, InputError
-from ..files.lock import locked
 from ..files.pictures import check_picture
+from ..files.storage import locked
 from ..questions.hub import read_split
 from ..questions.local import read_paper
-from ..questions.scans import scan_folder
+from ..questions.scans import PICTURE_SUFFIXES, scan_folder
 from ..questions.select import normal_subject, select
 from ..records import Paper, Question
 from ..settings import Modes, Settings, split_names
 from ..terminal import printable, some, warn
-from ..typesetting.booklets import Booklet, Shelf
-from ..typesetting.camera import Shots, open_camera
+from ..typesetting.papers import ExamPaper, PictureFolder, Screenshots, open_renderer
 from .flags import add_options, path, settings_of
 
 EXAMPLE = "--split zh_2603 --subject math"
-_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -76,7 +74,7 @@ def _refuse_scans(folder: Path, paper: Paper, modes: Modes) -> None:
     for home in (folder, *(folder.with_name(f"{folder.name}__{subject}") for subject in subjects)):
         for place in {(home / name).parent for name in (modes.photo_name, modes.page_name)}:
             for file in sorted(place.glob("*")):
-                if file.suffix.lower() in _PICTURE_SUFFIXES and str(file) not in figures:
+                if file.suffix.lower() in PICTURE_SUFFIXES and str(file) not in figures:
                     raise InputError(
                         f"{home} holds scans, such as {file.name}, and they are never replaced. "
                         "To use typeset pictures, move the scans elsewhere first."
@@ -87,14 +85,14 @@ def _typeset(paper: Paper, folder: Path, wanted: set[str]) -> bool:
     """Whether every wanted question now has its pictures."""
     faults = {question.id: fault for question in paper.questions if (fault := _fault(question))}
     with locked(folder):
-        shelf = Shelf(folder, [question for question in paper.questions if question.id not in faults])
-        booklets = [one for one in shelf.booklets() if any(q.id in wanted for q in one.questions.values())]
-        due = [booklet for booklet in booklets if not shelf.is_current(booklet)]
+        pictures = PictureFolder(folder, [question for question in paper.questions if question.id not in faults])
+        exams = [one for one in pictures.exams() if any(q.id in wanted for q in one.questions.values())]
+        due = [exam for exam in exams if not pictures.is_current(exam)]
         if due:
-            _photograph(shelf, due)
-        shelf.save_index()
-    count = sum(len(booklet.questions) for booklet in booklets)
-    print(printable(f"{folder}: questions {count}, papers {len(booklets)}, of which made now {len(due)}."))
+            _render(pictures, due)
+        pictures.save_index()
+    count = sum(len(exam.questions) for exam in exams)
+    print(printable(f"{folder}: questions {count}, papers {len(exams)}, of which made now {len(due)}."))
     if left_out := [name for name in faults if name in wanted]:
         warn(f"Not typeset: {some(left_out)}. In {left_out[0]}: {faults[left_out[0]]}")
     return not left_out
@@ -110,16 +108,16 @@ def _fault(question: Question) -> str | None:
     return None if question.text.strip() or question.images else "It has no text."
 
 
-def _photograph(shelf: Shelf, booklets: Sequence[Booklet]) -> None:
+def _render(pictures: PictureFolder, exams: Sequence[ExamPaper]) -> None:
     from tqdm import tqdm
 
     unread, unprintable = [], []
-    with open_camera() as camera:
-        for booklet in tqdm(booklets, desc="typesetting", unit="paper", leave=False, disable=None):
-            shots = camera.shoot(booklet.questions)
-            _refuse_missing_font(shots)
-            shelf.save(booklet, shots)
-            for question, photo in zip(booklet.questions.values(), shots.photos, strict=True):
+    with open_renderer() as renderer:
+        for exam in tqdm(exams, desc="typesetting", unit="paper", leave=False, disable=None):
+            screenshots = renderer.render(exam.questions)
+            _refuse_missing_font(screenshots)
+            pictures.save(exam, screenshots)
+            for question, photo in zip(exam.questions.values(), screenshots.photos, strict=True):
                 unread += [question.id] * bool(photo.unread_formulas)
                 unprintable += [f"{question.id} ({photo.missing_glyphs[:5]!a})"] * bool(photo.missing_glyphs)
     if unread:
@@ -128,8 +126,8 @@ def _photograph(shelf: Shelf, booklets: Sequence[Booklet]) -> None:
         warn(f"A character is in no installed font, and is printed as a box, in {some(unprintable)}.")
 
 
-def _refuse_missing_font(shots: Shots) -> None:
-    everyday = [char for photo in shots.photos for char in photo.missing_glyphs if "\u4e00" <= char <= "\u9fa5"]
+def _refuse_missing_font(screenshots: Screenshots) -> None:
+    everyday = [char for photo in screenshots.photos for char in photo.missing_glyphs if "\u4e00" <= char <= "\u9fa5"]
     if everyday:
         raise InputError(
             f"No installed font has Chinese characters such as {everyday[0]}, so they would be printed as boxes. "

@@ -6,12 +6,10 @@ from typing import Any
 
 from ..errors import InputError
 from ..terminal import some
-from .backslashes import without_lookalikes
-from .encoding import json_bytes
-from .json_text import parse_values
-from .rows import Row, plain_name, plain_names
-from .tables import csv_rows
-from .text import check_file, read_text, unfenced
+from .json_text import parse_values, without_lookalikes
+from .storage import json_bytes
+from .tables import MAX_CELLS, Row, csv_rows, plain_name, plain_names, too_many_cells
+from .text import MAX_FILE_BYTES, MEGABYTE, check_file, read_text, unfenced
 
 __all__ = ["Row", "open_records", "paper_bytes", "read_json", "read_rows"]
 
@@ -36,9 +34,7 @@ def read_rows(path: Path, *, latex: bool = True, columns: Collection[str] = (), 
     known = plain_names(columns)
     start = _first_bytes(path)
     if start.startswith(b"PAR1"):
-        from .parquet import parquet_rows
-
-        return parquet_rows(path)
+        return _parquet_rows(path)
     if start.startswith(b"PK\x03\x04"):
         from .workbooks import workbook_rows
 
@@ -146,3 +142,33 @@ def _has_columns(record: dict[str, Any], known: frozenset[str]) -> bool:
 
 def _has_id(record: dict[str, Any]) -> bool:
     return any(plain_name(name) == "id" for name in record)
+
+
+def _parquet_rows(path: Path) -> list[Row]:
+    import pyarrow
+    import pyarrow.parquet
+
+    check_file(path, limit=None)
+    rows: list[Row] = []
+    too_large = InputError(
+        f"{path} unpacks to more than the limit of {MAX_FILE_BYTES // MEGABYTE} MB for a single file. "
+        "Name its folder with --dataset, which reads it a few rows at a time."
+    )
+    try:
+        with path.open("rb") as file:
+            table = pyarrow.parquet.ParquetFile(file)
+            facts = table.metadata
+            if facts.num_rows * facts.num_columns > MAX_CELLS:
+                raise too_many_cells(path)
+            if sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups)) > MAX_FILE_BYTES:
+                raise too_large
+            unpacked = 0
+            for batch in table.iter_batches(batch_size=32):
+                unpacked += batch.nbytes  # a repeated value is stored once, so the stated size can be far too low
+                if unpacked > MAX_FILE_BYTES:
+                    raise too_large
+                for fields in batch.to_pylist():
+                    rows.append(Row(f"{path}, row {len(rows) + 1}", fields))
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(f"{path} cannot be read as parquet: {error}. Save or download it again.") from None
+    return rows

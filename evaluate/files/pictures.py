@@ -125,7 +125,7 @@ def _ordinary_type(file: _File) -> str | None:
 
 @functools.lru_cache(maxsize=16)
 def _converted(files: tuple[_File, ...]) -> str:
-    from . import rendering, stitching
+    from . import rendering
 
     pages = []
     is_photo = True
@@ -137,8 +137,8 @@ def _converted(files: tuple[_File, ...]) -> str:
                 pixels += page.width * page.height
                 if pixels > MAX_PIXELS:
                     raise _too_many_pixels(file.path)
-                pages.append(stitching.shrink(rendering.as_seen(page), MAX_SENT_SIDE**2 // len(files)))
-    return _url(*rendering.encode(stitching.stitch(pages, MAX_SENT_SIDE), is_photo, MAX_SENT_BYTES))
+                pages.append(rendering.shrink(rendering.as_seen(page), MAX_SENT_SIDE**2 // len(files)))
+    return _url(*rendering.encode(rendering.stitch(pages, MAX_SENT_SIDE), is_photo, MAX_SENT_BYTES))
 
 
 @contextmanager

@@ -1,21 +1,39 @@
-"""Tables with a header row: finding the header, and reading CSV and TSV."""
+"""The row that every reader returns, and tables with a header: finding the header, and reading CSV and TSV."""
 
 import csv
+import functools
 import io
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .rows import Row, plain_name
 from .text import MAX_FILE_BYTES
 
 MAX_CELLS = 5_000_000
 HEADER_WITHIN = 30  # filled rows
-
 Line = tuple[int, Sequence[Any]]  # a row's number as a spreadsheet shows it, and its cells, None where empty
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str  # for messages: "paper.json, question 3" or "a.csv, row 4"
+    fields: dict[str, Any]
+    from_table: bool = False  # CSV or xlsx, where lists and truth values can only be typed as text
+
+
+@functools.lru_cache(maxsize=4096)
+def plain_name(name: str) -> str:
+    """What `Point Value`, `pointValue` and `point_value` have in common."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def plain_names(names: Collection[str]) -> frozenset[str]:
+    return frozenset(map(plain_name, names))
 
 
 def csv_rows(text: str, path: Path, known: frozenset[str]) -> list[Row]:

@@ -1,11 +1,14 @@
-"""The rows of an xlsx workbook."""
+"""The rows of an xlsx workbook, with each cell as it is shown, which is not always the value that Excel stores."""
 
+import datetime
 import io
 import re
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -16,10 +19,8 @@ from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
 from ..errors import InputError
 from ..terminal import some, warn
-from .cells import Altered, shown_text, shown_value
-from .rows import Row, plain_name
-from .tables import MAX_CELLS, Line, find_header, known_count, table_rows, too_many_cells
-from .text import MAX_FILE_BYTES, MEGABYTE, read_bytes
+from .tables import MAX_CELLS, Line, Row, find_header, known_count, plain_name, table_rows, too_many_cells
+from .text import MAX_FILE_BYTES, MEGABYTE, read_bytes, unix_lines
 
 MAX_ROWS = 1_048_576  # Excel's own
 
@@ -28,6 +29,7 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 # What openpyxl and the modules below it raise on a damaged file. XML errors are SyntaxErrors.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, ValueError, TypeError, AttributeError)
 _DAMAGE_BELOW = (SyntaxError, RuntimeError, OverflowError)
+_SCRIPTS = {"superscript": "^", "subscript": "_"}
 
 
 def workbook_rows(path: Path, known: frozenset[str]) -> list[Row]:
@@ -84,7 +86,7 @@ def _sheets(content: bytes, archive: zipfile.ZipFile, path: Path) -> Iterator[tu
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
             continue
-        grid = {number: [shown_value(cell) for cell in cells] for number, cells in _stored_rows(sheet, path) if cells}
+        grid = {number: [_shown_value(cell) for cell in cells] for number, cells in _stored_rows(sheet, path) if cells}
         markup = archive.read(sheet._worksheet_path)  # type: ignore[attr-defined]
         if _FORMULA.search(markup):
             formulas = formulas or openpyxl.load_workbook(io.BytesIO(content), read_only=True, keep_links=False)
@@ -110,7 +112,7 @@ def _mark_uncalculated(grid: dict[int, list[Any]], values: Any, formulas: Any, p
     for (number, cells), (_, results) in zip(_stored_rows(formulas, path), _stored_rows(values, path), strict=True):
         for index, (cell, result) in enumerate(zip(cells, results, strict=True)):
             if cell.data_type == "f" and result.value is None and result.data_type not in ("s", "str"):
-                grid[number][index] = Altered(str(cell.value), f"the formula {cell.value}, with no saved value")
+                grid[number][index] = _Altered(str(cell.value), f"the formula {cell.value}, with no saved value")
 
 
 def _read_inline_runs(grid: dict[int, list[Any]], markup: bytes) -> None:
@@ -119,7 +121,7 @@ def _read_inline_runs(grid: dict[int, list[Any]], markup: bytes) -> None:
         runs = cell.find("{*}is") if cell.tag.endswith("}c") else None
         if runs is not None and "r" in cell.attrib:
             number, column = coordinate_to_tuple(cell.attrib["r"])
-            grid[number][column - 1] = shown_text(CellRichText.from_tree(runs))  # type: ignore[arg-type]
+            grid[number][column - 1] = _shown_text(CellRichText.from_tree(runs))  # type: ignore[arg-type]
 
 
 def _fill_merged(grid: dict[int, list[Any]], markup: bytes, path: Path) -> None:
@@ -140,10 +142,70 @@ def _fill_merged(grid: dict[int, list[Any]], markup: bytes, path: Path) -> None:
 
 def _refuse_altered(row: Row, known: frozenset[str]) -> None:
     for name, value in row.fields.items():
-        if isinstance(value, Altered):
+        if isinstance(value, _Altered):
             if plain_name(name) in known:
                 raise InputError(
                     f'{row.place}: the spreadsheet turned "{name}" into {value.fault}. '
                     "Format the column as Text, and type the cell again."
                 )
             row.fields[name] = str(value)
+
+
+class _Altered(str):
+    """A cell that no longer holds what was typed. `fault` says what became of it."""
+
+    fault: str
+
+    def __new__(cls, text: str, fault: str) -> "_Altered":
+        cell = super().__new__(cls, text)
+        cell.fault = fault
+        return cell
+
+
+def _shown_value(cell: Any) -> Any:
+    """Text, a number, a truth value, or None for an empty cell."""
+    value = cell.value
+    if value is None or isinstance(value, bool):
+        return value
+    if cell.data_type == "e":
+        return _Altered(value, f"the error {value}, as it does when text begins with =, + or -")
+    if isinstance(value, datetime.date):
+        text = value.isoformat().removesuffix("T00:00:00")
+        return _Altered(text, f"the date {text}, as it does with 1/2 or 1-2")
+    if isinstance(value, datetime.time | datetime.timedelta):
+        return _Altered(str(value), f"the time {value}, as it does with 3:1")
+    if isinstance(value, int | float):
+        return _shown_number(value, cell.number_format or "")
+    return _shown_text(value)
+
+
+def _shown_text(value: Any) -> str | None:
+    """A string, or the runs of one that has several fonts."""
+    text = value if isinstance(value, str) else "".join(map(_run_text, value))
+    text = unix_lines(re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), text))
+    return text if text.strip() else None
+
+
+def _run_text(run: Any) -> str:
+    """Raised and lowered text becomes LaTeX, or 10 with a raised 3 would be read as 103."""
+    sign = _SCRIPTS.get(getattr(getattr(run, "font", None), "vertAlign", None) or "")
+    return f"{sign}{{{run}}}" if sign and str(run).strip() else str(run)
+
+
+def _shown_number(value: float, number_format: str) -> float | str:
+    """The number as it was typed, where its format tells: 50%, 1/2, 2.50, 007. No digit is rounded away."""
+    pattern = re.sub(r'"[^"]*"|\\.|_.|\[[^\]]*\]', "", number_format).split(";")[0].strip()
+    exact = Decimal(f"{value:.15g}")  # Excel's precision; the digits after that are noise from binary fractions
+    if not exact.is_finite():
+        return value
+    if "%" in pattern:
+        return f"{(exact * 100).normalize():f}%"
+    if re.search(r"[?#0]/[?#\d]", pattern):
+        fraction = Fraction(value).limit_denominator(9999)
+        if abs(fraction - Fraction(value)) < 1e-12:
+            return str(fraction)
+    if re.fullmatch(r"00+", pattern) and value == int(value) >= 0:
+        return f"{int(value):0{len(pattern)}d}"
+    if re.fullmatch(r"0\.0+", pattern) and Decimal(padded := f"{exact:.{len(pattern) - 2}f}") == exact:
+        return padded
+    return value if isinstance(value, int) else float(exact)

@@ -6,8 +6,7 @@ from typing import Any
 
 from ..engine.fitting import Fitter
 from ..errors import InputError
-from ..files.atomic import replacing
-from ..files.encoding import json_bytes
+from ..files.storage import json_bytes, replacing
 from ..llm.batches.rows import offline_route, request_row
 from ..llm.client import Request
 from ..llm.faults import CallError

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..files.lock import locked
+from ..files.storage import locked
 from ..records import Paper, Source
 from ..store import fingerprints
 from ..store.manifest import Manifest, read_manifest

@@ -9,8 +9,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.documents import Row, read_rows
-from ..files.encoding import parse_json
-from ..files.rows import plain_name
+from ..files.storage import parse_json
+from ..files.tables import plain_name
 from ..files.text import check_file
 from ..grading import split_thinking
 from ..llm.batches.rows import is_result, offline_route, read_result

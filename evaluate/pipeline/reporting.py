@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import COMPLETE, INCOMPLETE, InputError
-from ..files.atomic import remove_drafts
+from ..files.storage import remove_drafts
 from ..files.text import check_file
 from ..report.results import Table
 from ..settings import Settings

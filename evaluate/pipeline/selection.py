@@ -1,4 +1,4 @@
-"""From an order to the questions that a command works on, and the id of their run."""
+"""From the settings to the questions that a command works on, and the id of their run."""
 
 import contextlib
 import difflib
@@ -12,16 +12,17 @@ from typing import Any
 from ..benchmarks import DEFAULT_BENCHMARK, Benchmark, Sitting, all_benchmarks
 from ..config import KEYWORDS
 from ..errors import InputError
+from ..questions.scans import INDEX_NAME
 from ..questions.select import normal_subject, select
 from ..records import Question, Source
 from ..settings import Settings
 from ..store.manifest import read_manifest
 from ..store.paths import find_runs
-from .paper_files import paper_files
 
 _NONE: Sequence[str | None] = [None]
 _MODE_SUFFIX = re.compile(r"__(photo|exam)$")
 _SPLIT_RUN = re.compile(r"([a-z]{2}_\d{4})(?:__([a-z]+))?")
+_PAPER_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def selections(settings: Settings, *, solving: bool = False) -> list[Selection]:
     if settings.mode not in benchmark.modes:
         raise InputError(f"{benchmark.name} has no {settings.mode} mode. Leave out --mode.")
     base, subjects = _source(benchmark, settings, solving), _subjects(settings)
-    files = paper_files(settings.json_paths or (), settings, open_folders=benchmark.name == DEFAULT_BENCHMARK)
+    files = _paper_files(settings.json_paths or (), settings, open_folders=benchmark.name == DEFAULT_BENCHMARK)
     sources: dict[str, Source] = {}
     for split, file, subject in itertools.product(settings.split or _NONE, files or _NONE, subjects or _NONE):
         source = replace(benchmark.locate(replace(base, json_path=file), settings), split=split, subject=subject)
@@ -201,3 +202,24 @@ def _recorded_source(run_id: str, settings: Settings, questions_dir: Path) -> tu
         f"The questions of {run_id} were not found: there is no {questions_dir / stem}.json, and no run of that "
         f"name in {settings.prediction_dir} records its source. Pass --questions-dir, or --json FILE."
     )
+
+
+def _paper_files(paths: Sequence[Path], settings: Settings, open_folders: bool) -> list[str]:
+    """A folder stands for the papers in it and below it. Another benchmark may have its own use for one."""
+    files: list[Path] = []
+    for path in paths:
+        outputs = {settings.prediction_dir, settings.metrics_path.parent} - {path, *path.parents}
+        below = (
+            one
+            for one in sorted(path.rglob("*") if open_folders else ())
+            if _is_paper(one.relative_to(path)) and one.is_file() and outputs.isdisjoint(one.parents)
+        )
+        if not (found := list(below) if open_folders and path.is_dir() else [path]):
+            raise InputError(f"{path} holds no paper. A paper's name ends with {', '.join(_PAPER_SUFFIXES)}.")
+        files += found
+    return list(dict.fromkeys(map(str, files)))
+
+
+def _is_paper(path: Path) -> bool:
+    is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
+    return path.suffix.lower() in _PAPER_SUFFIXES and not is_hidden and path.name != INDEX_NAME

@@ -1,22 +1,39 @@
-"""Rows of any source become questions here, and questions become the dicts of the public API."""
+"""Rows of any source become questions here, and questions become the dicts of the public API.
+
+The second half serves `review`, which must show every fault of a paper where loading stops at the first.
+"""
 
 import functools
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import InputError
-from ..files.rows import Row, plain_name
+from ..files.pictures import check_picture
+from ..files.tables import Row, plain_name
 from ..records import Question
 from ..terminal import some, warn
 from .figures import Figures
-from .names import FIELDS, SUBSETS, field_of, normal_kind, normal_subject
-from .values import is_missing, read_lines, read_list, read_names, read_points, read_string, read_truth
+from .values import (
+    FIELDS,
+    SUBSETS,
+    field_of,
+    is_missing,
+    normal_kind,
+    normal_subject,
+    read_lines,
+    read_list,
+    read_names,
+    read_points,
+    read_string,
+    read_truth,
+)
 
 _SUBSET_OF = {plain_name(name): name for name in SUBSETS}
 _TEXT_FIELDS = frozenset(FIELDS) - {"point_value", "answer", "images", "subset"}
 _Plan = tuple[tuple[str, str | None], ...]  # each key and its field, with a field's better names first
-READERS: dict[str, Callable[[Any], Any]] = {
+_READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(FIELDS, read_string),
     "point_value": read_points,
     "question": read_lines,
@@ -25,6 +42,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "knowledge_points": functools.partial(read_lines, separator=";"),
     "subset": read_names,
 }
+_PLACE = "\0"  # stands for the question in the loader's messages
 
 
 def to_questions(
@@ -40,7 +58,7 @@ def to_questions(
 
     A source that is not `editable`, such as a hub dataset, gets warnings for faults that its user could not mend.
     """
-    readers = READERS | {"images": figures.paths}
+    readers = _READERS | {"images": figures.paths}
     label = normal_subject(subject or "")
     questions = []
     for position, row in enumerate(rows, start):
@@ -69,7 +87,7 @@ def as_dict(question: Question) -> dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=256)
-def plan(keys: tuple[str, ...]) -> _Plan:
+def _plan(keys: tuple[str, ...]) -> _Plan:
     found = [(key, *(field_of(key) or (None, 0))) for key in keys]
     found.sort(key=lambda entry: (entry[2], entry[1] is not None and entry[0] != entry[1]))
     return tuple((key, field) for key, field, _ in found)
@@ -80,7 +98,7 @@ def _read_fields(row: Row, readers: dict[str, Callable[[Any], Any]]) -> tuple[di
     values: dict[str, Any] = {}
     extra: dict[str, Any] = {}
     fields = row.fields
-    for key, field in plan(tuple(fields)):
+    for key, field in _plan(tuple(fields)):
         raw = fields[key]
         if field is None or field in values:
             if not is_missing(raw) and (field is None or key != field):
@@ -99,21 +117,21 @@ def _read_fields(row: Row, readers: dict[str, Callable[[Any], Any]]) -> tuple[di
     return values, extra
 
 
-def subset_name(name: str) -> str:
+def _subset_name(name: str) -> str:
     """`Long Reason` is `long_reason`. A name of the user's own stays as it is."""
     return _SUBSET_OF.get(plain_name(name), name)
 
 
-def add_subsets(extra: dict[str, Any], names: Sequence[str]) -> None:
+def _add_subsets(extra: dict[str, Any], names: Sequence[str]) -> None:
     """Put the list of subsets, and the fields that are named after one, as `Question.in_subset` reads them."""
     for key in [key for key in extra if plain_name(key) in _SUBSET_OF]:
         flag = extra.pop(key)
         extra[_SUBSET_OF[plain_name(key)]] = flag if read_truth(flag) is None else bool(read_truth(flag))
-    extra["subset"] = [subset_name(name) for name in names]
+    extra["subset"] = [_subset_name(name) for name in names]
 
 
 def _question(values: dict[str, Any], extra: dict[str, Any], generated_id: str, label: str) -> Question:
-    add_subsets(extra, values.get("subset", ()))
+    _add_subsets(extra, values.get("subset", ()))
     kind = values.get("question_type", "")
     # In what `as_dict` wrote, the source's word is beside the type.
     kind_raw = values.get("question_type_raw", kind)
@@ -136,7 +154,7 @@ def _question(values: dict[str, Any], extra: dict[str, Any], generated_id: str, 
 
 def _check_textless(row: Row, has_pictures: bool, editable: bool) -> None:
     """A picture may be the whole question, but not because the text is under a name that we do not know."""
-    if not any(field == "question" for _, field in plan(tuple(row.fields))):
+    if not any(field == "question" for _, field in _plan(tuple(row.fields))):
         names = some([f"{key:.40}" for key in row.fields], limit=20) or "none"
         raise InputError(f'{row.place} has no field named "question" or "题目". Add or rename it. Its fields: {names}.')
     if has_pictures:
@@ -163,3 +181,76 @@ def _with_distinct_ids(questions: list[Question], rows: Sequence[Row], editable:
     if repeats:
         warn(f"The dataset repeats the ids {some(list(repeats))}. Their later questions are named <id>#2, <id>#3, ...")
     return tuple(questions)
+
+
+@dataclass(frozen=True)
+class Written:
+    """What the loader finds in one record. A value that it cannot read is here as its text."""
+
+    keys: dict[str, str]  # by field: the key that gives it, or would if it had a value
+    values: dict[str, Any]  # by field. Pictures are named as in the file
+    extra: dict[str, Any]  # as `Question.extra`, with the keys that are null
+
+    def subsets(self, among: Iterable[str]) -> list[str]:
+        return list(filter(Question("", "", extra=self.extra).in_subset, among))
+
+
+def read_written(record: Mapping[str, Any], figures: Figures) -> Written:
+    readers = _READERS | {"images": figures.names}
+    keys: dict[str, str] = {}
+    values: dict[str, Any] = {}
+    for key, field in _plan(tuple(record)):
+        if field is None or field in values:
+            continue
+        keys.setdefault(field, key)
+        try:
+            value = readers[field](record[key])
+        except ValueError:
+            value = [str(record[key])] if field in ("answer", "images", "subset") else str(record[key])
+        if value or value == 0:
+            keys[field], values[field] = key, value
+    extra = {key: value for key, value in record.items() if key not in keys.values()}
+    _add_subsets(extra, values.get("subset", ()))
+    return Written(keys, values, extra)
+
+
+def with_subsets(record: Mapping[str, Any], ticks: Mapping[str, bool], figures: Figures) -> dict[str, Any]:
+    """The record in or out of each subset, by the field named after the subset if it has one, or else by its list."""
+    written, changed = read_written(record, figures), dict(record)
+    names = list(written.extra["subset"])
+    for typed, is_member in ticks.items():
+        if not read_names(typed):
+            raise InputError(f'"{typed}" is read as no subset. Choose another name.')
+        for name in map(_subset_name, read_names(typed)):
+            own = [key for key in record if _subset_name(key) == name and key not in written.keys.values()]
+            own = [key for key in own if record[key] in (True, False) or read_truth(record[key]) is not None]
+            changed |= dict.fromkeys(own, is_member)
+            if not is_member:
+                names = [other for other in names if other != name]
+            elif not own and name not in names:
+                names.append(name)
+    return changed if names == written.extra["subset"] else changed | {written.keys.get("subset", "subset"): names}
+
+
+def faults_of(records: Sequence[dict[str, Any]], name: str, figures: Figures) -> list[list[str]]:
+    """For each record, why `solve` would refuse it. `name` is the paper's."""
+    faults: list[list[str]] = []
+    ids: dict[int, str] = {}
+    for position, record in enumerate(records):
+        faults.append([])
+        try:
+            (question,) = to_questions([Row(_PLACE, record)], name, figures, start=position)
+        except InputError as error:
+            faults[-1].append(str(error).removeprefix(f"{_PLACE}: ").replace(_PLACE, "it"))
+            continue
+        ids[position] = question.id
+        for image in question.images:
+            try:
+                check_picture(image)
+            except InputError as error:
+                faults[-1].append(str(error))
+    counts = Counter(ids.values())
+    for position, one in ids.items():
+        if counts[one] > 1:
+            faults[position].append(f'another question has the id "{one}" too. Give each its own.')
+    return faults

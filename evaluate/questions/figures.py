@@ -1,17 +1,20 @@
-"""Finds the files that a paper's picture paths mean. A missing one is reported later, by whoever sends it."""
+"""Finds the files that a paper's picture paths mean, and caches the pictures that arrive inside a dataset.
+
+A missing picture is reported later, by whoever sends it. A cached one is named by its content, and is never decoded.
+"""
 
 import base64
 import contextlib
 import os
 import re
+import threading
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from ..files.pictures import is_link
-from .cache import picture_folder, store_picture, with_stored_pictures
+from ..files.pictures import content_name, is_link
 from .values import read_list
 
 _BETWEEN_PATHS = re.compile(r"(\.(?:png|jpe?g|webp|gif|bmp|tiff?))\s*[;,|；，、\n]\s*", re.IGNORECASE)
@@ -19,6 +22,15 @@ _DATA_URL = re.compile(r"data:image/[\w.+-]+;base64,")
 _NO_PICTURE = frozenset(["-", "n/a", "null", "none", "nan", "无"])
 # What JSON makes of the single backslashes in "images\fig.png".
 _LOST_BACKSLASHES = str.maketrans({"\b": "/b", "\f": "/f", "\n": "/n", "\r": "/r", "\t": "/t", "\\": "/"})
+_SUFFIXES = {
+    b"\x89P": ".png",
+    b"\xff\xd8": ".jpg",
+    b"RI": ".webp",
+    b"GI": ".gif",
+    b"BM": ".bmp",
+    b"II": ".tif",
+    b"MM": ".tif",
+}
 
 
 class Figures:
@@ -84,3 +96,39 @@ class Figures:
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def cache_folder() -> Path:
+    base = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (base if base.is_absolute() else Path.home() / ".cache") / "livek12bench"
+
+
+def picture_folder(cache_dir: Path | None = None) -> Path:
+    return (cache_dir or cache_folder()).absolute() / "images"
+
+
+def store_picture(content: bytes, folder: Path) -> str:
+    path = folder / (content_name(content) + _SUFFIXES.get(content[:2], ".bin"))
+    if not path.is_file() or path.stat().st_size != len(content):
+        # Not synced: that would double a first load, and a file that a power cut left short is written again.
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.tmp")
+        try:
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    return str(path)
+
+
+def with_stored_pictures(value: Any, folder: Path) -> Any:
+    """A row's value with each embedded picture replaced by its path, and all else fit for JSON."""
+    if isinstance(value, dict):
+        if value.keys() == {"bytes", "path"}:  # how `datasets` stores an image
+            return store_picture(value["bytes"], folder) if isinstance(value["bytes"], bytes) else value["path"]
+        return {name: with_stored_pictures(item, folder) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_stored_pictures(item, folder) for item in value]
+    if isinstance(value, bytes):
+        return store_picture(value, folder)
+    return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.atomic import write_atomically
 from ..files.documents import read_json
-from ..files.encoding import json_bytes
-from ..files.rows import plain_name, plain_names
+from ..files.storage import json_bytes, write_atomically
+from ..files.tables import plain_name, plain_names
 from ..records import Paper, Picture, Question
 from ..settings import Modes
 from ..terminal import some, warn
@@ -20,7 +19,7 @@ from .hub import SplitPaper
 
 INDEX_NAME = "typeset.json"
 _FORMAT, _VERSION = "livek12bench-typeset", 1
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 _NUMBER_FIELDS = plain_names(["number", "printed_number", "question_number", "题号"])
 # "7. ", "7、" and "第7题", and "7.2024年", but not "1.5 kg" or "(1)".
 _LEADING_NUMBER = re.compile(
@@ -170,6 +169,6 @@ def _numbered_files(folder: Path, template: str) -> dict[int, Path]:
     pattern = re.compile(r"(\d{1,6})".join(map(re.escape, re.split(r"\{n[^}]*\}", sample.stem))), re.IGNORECASE)
     files: dict[int, Path] = {}
     for file in sorted(sample.parent.glob("*"), key=lambda file: (file.suffix != sample.suffix, len(file.name), file)):
-        if file.suffix.lower() in _SUFFIXES and (match := pattern.fullmatch(file.stem)):
+        if file.suffix.lower() in PICTURE_SUFFIXES and (match := pattern.fullmatch(file.stem)):
             files.setdefault(int(match[1]), file)
     return files

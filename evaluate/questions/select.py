@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..errors import InputError
 from ..records import Question
 from ..terminal import some
-from .names import normal_subject
+from .values import normal_subject
 
 __all__ = ["normal_subject", "select"]
 

@@ -6,8 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..files.atomic import write_atomically
-from ..files.encoding import json_bytes
+from ..files.storage import json_bytes, write_atomically
 from . import leaderboard
 from .listings import Cell, Listing
 from .results import Attempt, Table

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.documents import Row, read_rows
-from ..files.rows import plain_name
+from ..files.tables import plain_name
 from ..records import Question
 from ..terminal import some
 from .pool import MarkedRun, identity

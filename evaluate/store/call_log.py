@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..files.lock import locked
+from ..files.storage import locked
 from .journal import Journal
 from .sample import PaidCall, call_fields, read_call
 

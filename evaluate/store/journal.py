@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.atomic import sync_folder
-from ..files.encoding import json_bytes, parse_json
+from ..files.storage import json_bytes, parse_json, sync_folder
 
 VERSION = 1
 

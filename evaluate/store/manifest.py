@@ -7,8 +7,7 @@ from typing import Any
 
 from .. import __version__
 from ..errors import InputError
-from ..files.atomic import write_atomically
-from ..files.encoding import json_bytes, parse_json
+from ..files.storage import json_bytes, parse_json, write_atomically
 from ..records import Source
 
 FORMAT, VERSION = "livek12bench-run", 1

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.atomic import replacing
-from ..files.encoding import json_bytes, parse_json
+from ..files.storage import json_bytes, parse_json, replacing
 from ..files.text import decode
 from . import fingerprints
 

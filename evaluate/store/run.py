@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..files.atomic import remove_drafts, write_atomically
+from ..files.storage import remove_drafts, write_atomically
 from ..records import Paper, Question, Reply, Script
 from . import original, sharing
 from .contents import COUNTED, read_contents

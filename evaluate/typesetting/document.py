@@ -1,19 +1,24 @@
-"""One self-contained HTML document: a template, its scripts and styles, and MathJax from its Python package."""
+"""One self-contained HTML document: a template, its scripts and styles, MathJax, and embedded figures."""
 
 import base64
 import hashlib
 import importlib.util
+import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..files.pictures import is_link
 
 HERE = Path(__file__).parent
 SCREEN_STYLE = HERE / "screen.css"
 TEXT_SCRIPTS = ("units.js", "maths.js", "text.js")
 # The one build of MathJax that needs no other file: its glyphs are paths, and mhchem is inside.
 MATHJAX = "static/mathjax/es5/tex-svg-full.js"
+LONGEST_SIDE = 1400
+KEPT_AS_IT_IS_BYTES = 60_000
+BROWSER_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 
 
 def render_document(
@@ -76,3 +81,29 @@ def _inline(code: str) -> str:
 
 def _allowance(code: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
+
+
+def figure_url(path: str) -> str | None:
+    """None for a remote link, which is never fetched, and for a file that is not a readable picture."""
+    from PIL import Image, ImageOps
+
+    try:
+        if is_link(path) or not Path(path).is_file():
+            return None
+        with Image.open(path) as picture:
+            if picture.format in BROWSER_FORMATS and Path(path).stat().st_size <= KEPT_AS_IT_IS_BYTES:
+                return _data_url(picture.format, Path(path).read_bytes())
+            upright = ImageOps.exif_transpose(picture)
+        if upright.mode.startswith("I;16"):
+            upright = upright.convert("I").point(lambda value: value / 256)
+        small = upright.convert("RGBA" if upright.has_transparency_data else "RGB")
+        small.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        encoded = io.BytesIO()
+        small.save(encoded, "WEBP", quality=80, method=1)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):  # Pillow's ways to say "damaged"
+        return None
+    return _data_url("WEBP", encoded.getvalue())
+
+
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:image/{kind.lower()};base64,{base64.b64encode(content).decode()}"

@@ -1,6 +1,6 @@
 "use strict";
 
-/** Lays out an exam paper for `camera.py`. A question is never split: one that is too tall gets a taller page. */
+/** Lays out an exam paper for `papers.py`. A question is never split: one that is too tall gets a taller page. */
 const Paper = (() => {
   const ROOM = 1123 - 40 - 56; // a page's height less its margins, as in paper.css
 

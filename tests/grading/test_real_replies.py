@@ -8,8 +8,7 @@ import openpyxl
 import pytest
 
 from livek12bench.evaluate.grading import mark_by_rule
-from livek12bench.evaluate.questions.cases import read_cases
-from livek12bench.evaluate.questions.local import read_paper
+from livek12bench.evaluate.questions.local import read_cases, read_paper
 from livek12bench.evaluate.records import CHOICE, Mark, MarkingOptions
 
 

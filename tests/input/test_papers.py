@@ -4,7 +4,7 @@ import pytest
 from commands import ROOT
 
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.questions.names import normal_kind
+from livek12bench.evaluate.questions.values import normal_kind
 from livek12bench.evaluate.util.dataset_loader import load_questions
 
 

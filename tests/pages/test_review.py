@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 
 from livek12bench.evaluate.grading.keys import key_flags
 from livek12bench.evaluate.questions.local import read_paper
-from livek12bench.evaluate.questions.names import SUBSETS
+from livek12bench.evaluate.questions.values import SUBSETS
 
 OCR = r"""# 数学试卷
 

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from livek12bench.evaluate.records import Question
-from livek12bench.evaluate.typesetting.booklets import Shelf
+from livek12bench.evaluate.typesetting.papers import PictureFolder
 
 PAPER = [
     {"题目": r"7. 配平 $\ce{H2 + O2 -> H2O}$，如图。", "答案": ["2"], "解答": "数原子。", "图像": ["flask.png"]},
@@ -100,7 +100,7 @@ def test_a_split_is_typeset_in_papers_and_only_where_asked(cli, tmp_path):
 @pytest.mark.parametrize(("count", "sizes"), [(25, [25]), (26, [13, 13]), (102, [17] * 6), (100, [25] * 4)])
 def test_papers_hold_at_most_25_questions(tmp_path, count, sizes):
     questions = [Question(str(n), "Why?", subject=("math", "physics")[n % 2]) for n in range(count)]
-    assert [len(booklet.questions) for booklet in Shelf(tmp_path, questions).booklets()] == sizes
+    assert [len(exam.questions) for exam in PictureFolder(tmp_path, questions).exams()] == sizes
 
 
 def test_real_scans_are_never_replaced(cli, tmp_path):
@@ -116,7 +116,7 @@ def test_real_scans_are_never_replaced(cli, tmp_path):
 def test_what_is_not_installed_is_named(cli, tmp_path):
     write(tmp_path, PAPER)
     typeset = ("typeset", "--json", "mock.json")
-    assert "[typeset]" in cli(*typeset, status=2, before="import sys; sys.modules['playwright'] = None").err
+    assert "the `typeset` extra" in cli(*typeset, status=2, before="import sys; sys.modules['playwright'] = None").err
     assert "not a program" in cli(*typeset, status=2, env={"LIVEK12BENCH_CHROMIUM": "absent"}).err
     latin = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
     (tmp_path / "fonts.conf").write_text(f"<fontconfig><dir>{latin}</dir><cachedir>{tmp_path}</cachedir></fontconfig>")

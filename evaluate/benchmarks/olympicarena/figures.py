@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
-from ...files.atomic import write_atomically
 from ...files.pictures import check_picture, is_link
-from ...questions.cache import cache_folder
+from ...files.storage import write_atomically
+from ...questions.figures import cache_folder
 from ...records import Picture, Question
 from ...terminal import some
 

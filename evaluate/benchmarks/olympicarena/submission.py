@@ -6,7 +6,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.documents import read_json
-from ...files.lock import locked
+from ...files.storage import locked
 from ...grading import find_boxes
 from ...questions.values import read_string
 from ...records import Paper, Question, Reply, Script

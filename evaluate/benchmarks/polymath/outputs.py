@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.documents import Row, read_json, read_rows
-from ...files.lock import locked
+from ...files.storage import locked
 from ...questions.values import read_string
 from ...records import Paper, Question, Reply, Script
 from ...terminal import some, warn

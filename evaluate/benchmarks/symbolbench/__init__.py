@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...files.pictures import check_picture
-from ...files.rows import plain_name
+from ...files.tables import plain_name
 from ...grading import mark_by_rule, mark_quickly, refer, warm_up
 from ...records import Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ...settings import Settings

@@ -8,10 +8,9 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.documents import Row, read_rows
-from ...files.rows import plain_name
+from ...files.tables import plain_name
 from ...grading.keys import read_key
-from ...questions.cache import picture_folder, with_stored_pictures
-from ...questions.figures import Figures
+from ...questions.figures import Figures, picture_folder, with_stored_pictures
 from ...questions.values import is_missing, read_list, read_string
 from ...records import BLANK, CHOICE, Paper, Question, Source
 from ...terminal import some

@@ -6,8 +6,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...files.documents import Row, read_rows
-from ...files.encoding import json_bytes
-from ...files.lock import locked
+from ...files.storage import json_bytes, locked
 from ...grading import find_boxes
 from ...questions.values import read_string
 from ...records import Paper, Question, Reply, Script

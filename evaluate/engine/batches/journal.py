@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...files.atomic import sync_folder, write_atomically
-from ...files.encoding import json_bytes, parse_json
+from ...files.storage import json_bytes, parse_json, sync_folder, write_atomically
 from ...llm.faults import CallError, Fault
 from ...records import Reply
 

@@ -5,7 +5,7 @@ from collections import deque
 from typing import IO
 
 from ...errors import InputError
-from ...files.encoding import json_bytes
+from ...files.storage import json_bytes
 from ...llm.batches.api import BatchApi
 from ...llm.client import Request
 from ...llm.faults import CallError

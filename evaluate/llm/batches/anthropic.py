@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Collection, Mapping
 from typing import IO, Any
 from urllib.parse import quote
 
-from ...files.encoding import parse_json
+from ...files.storage import parse_json
 from ..classifying import read_error
 from ..client import Request
 from ..faults import CallError, Fault

@@ -14,7 +14,7 @@ import httpx
 from pydantic import TypeAdapter
 
 from ...errors import InputError
-from ...files.encoding import parse_json
+from ...files.storage import parse_json
 from ...records import Reply
 from ...redaction import redact
 from ..classifying import read_error

@@ -5,7 +5,7 @@ from typing import Any
 
 import httpx
 
-from ...files.encoding import json_bytes
+from ...files.storage import json_bytes
 from ...records import Reply
 from ..bodies import optional_params
 from ..client import Request

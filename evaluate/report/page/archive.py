@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import Any, TypeVar
 
-from ...files.encoding import json_bytes
+from ...files.storage import json_bytes
 from ...records import Mark
 from ...typesetting import figure_url
 from ..results import Attempt, Table

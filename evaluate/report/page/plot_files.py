@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...files.atomic import write_atomically
+from ...files.storage import write_atomically
 from ..results import Table
 
 CREATOR = "livek12bench report"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...files.atomic import remove_drafts, write_atomically
+from ...files.storage import remove_drafts, write_atomically
 from ...typesetting import SCREEN_STYLE, render_document
 from ..breakdowns import TOPIC
 from ..results import Table

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...files.atomic import replacing
+from ...files.storage import replacing
 from ...typesetting import SCREEN_STYLE, render_document
 from ..results import Table
 from ..spool import Spool

@@ -11,7 +11,7 @@ from pathlib import Path
 from openpyxl.worksheet.worksheet import Worksheet
 
 from ...errors import InputError
-from ...files.lock import locked
+from ...files.storage import locked
 from ..breakdowns import PAPER_SUBSETS
 from ..results import POOLED, RUN, SUBSET
 from ..text import cut, legible

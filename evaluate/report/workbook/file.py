@@ -11,7 +11,7 @@ from pathlib import Path
 from openpyxl import Workbook, load_workbook
 
 from ...errors import InputError
-from ...files.atomic import write_atomically
+from ...files.storage import write_atomically
 from ...terminal import warn
 
 MOST_UNPACKED_BYTES = 1 << 30
