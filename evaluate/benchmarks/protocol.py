@@ -158,3 +158,21 @@ class Benchmark:
     def write_native(self, path: Path, model: str, scripts: Sequence[Script], sitting: Sitting) -> Sequence[Path]:
         """Write the benchmark's own files: the replies, and the scores where the scripts have marks."""
         raise InputError(f"{self.name} has no files of its own. Leave out --native.")
+
+
+LANGUAGE = Flag(
+    ("--language",),
+    "only these languages: EN or ZH for olympicarena, two-letter codes for polymath",
+    {"nargs": "+", "metavar": "CODE"},
+)
+LEVEL = Flag(
+    ("--level",),
+    "only these levels: low, medium, high or top for polymath, 1 to 3 for symbolbench",
+    {"nargs": "+"},
+)
+VERIFY_UNDECIDED = Flag(
+    ("--verify-undecided",),
+    "olympicarena, polymath: ask the verifiers about answers that the rules cannot decide, which are otherwise wrong",
+    {"action": "store_true"},
+    affects_marks=True,
+)

@@ -3,14 +3,14 @@ import random
 import pytest
 from siblings.sibling_data import SOLUTIONS
 
-from livek12bench.evaluate.benchmarks.olympicarena.programs import fenced, find_program
-from livek12bench.evaluate.benchmarks.olympicarena.scores import pass_at
+from livek12bench.evaluate.benchmarks.olympicarena import pass_at
+from livek12bench.evaluate.benchmarks.olympicarena.marks import fenced, find_program
 from livek12bench.evaluate.benchmarks.polymath.languages import is_consistent
 from livek12bench.evaluate.benchmarks.polymath.marks import compare_answer
-from livek12bench.evaluate.benchmarks.symbolbench.atom_counts import read_atom_counts
-from livek12bench.evaluate.benchmarks.symbolbench.characters import (
+from livek12bench.evaluate.benchmarks.symbolbench.marks import (
     Matches,
     edit_distance,
+    read_atom_counts,
     read_pairs,
     tally_marks,
     tally_pairs,

@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from livek12bench.evaluate.benchmarks.olympicarena.typed_answers import compare_typed, leaderboard_form
-from livek12bench.evaluate.benchmarks.olympicarena.typed_keys import ANSWER_TYPES, Key
+from livek12bench.evaluate.benchmarks.olympicarena.marks import ANSWER_TYPES, Key, compare_typed, leaderboard_form
 
 # The type, the key, its unit, answers that are right, and answers that are wrong.
 SINGLE = [

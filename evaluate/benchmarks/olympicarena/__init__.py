@@ -1,20 +1,25 @@
 """OlympicArena (Huang et al., 2024): olympiad problems in seven subjects, with typed answers and programs."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from ...grading import warm_up
+from ...errors import InputError
+from ...files.documents import read_json
+from ...files.storage import locked
+from ...grading import find_boxes, warm_up
+from ...questions.values import read_string
 from ...records import Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ...settings import Settings
+from ...store.paths import model_folder
 from ...workers.sandbox import START_SECONDS
-from ..columns import chosen
-from ..flags import LANGUAGE, VERIFY_UNDECIDED
-from ..protocol import Benchmark, Check, Flag, Sampling, Sitting, Summary
-from ..undecided import settled
-from . import figures, marks, scores
-from .problems import LANGUAGES, MODALITIES, is_program, read_problems, split_of
-from .programs import find_program
-from .submission import read_submission, submission_path, write_submission
+from ..files import chosen, keep_copy, write_json
+from ..protocol import LANGUAGE, VERIFY_UNDECIDED, Benchmark, Check, Flag, Grid, Sampling, Sitting, Summary
+from ..scores import accuracy, by_question, count_undecided, grouped, percent, settled, verdicts
+from . import marks
+from .marks import fenced, final_answer, find_program, leaderboard_form
+from .problems import LANGUAGES, MODALITIES, SUBJECTS, fetch_figures, interleave, is_program, read_problems, split_of
 
 _SYSTEM = {
     "EN": "You are a science student who is sitting an olympiad. Work through the problem, then answer as it asks.",
@@ -50,12 +55,12 @@ class OlympicArena(Benchmark):
 
     def prepare(self, questions: Sequence[Question], sitting: Sitting) -> None:
         if not sitting.source.options.get("text_only"):
-            figures.fetch(questions)
+            fetch_figures(questions)
 
     def prompt(self, question: Question, sitting: Sitting) -> Prompt:
         self.prepare([question], sitting)
         shown = () if sitting.source.options.get("text_only") else question.images
-        return Prompt(_SYSTEM[question.extra["language"]], figures.interleave(question.text, shown))
+        return Prompt(_SYSTEM[question.extra["language"]], interleave(question.text, shown))
 
     def describe(self, sitting: Sitting) -> dict[str, str]:
         return {"prompts": "the dataset's" + (", without figures" if sitting.source.options.get("text_only") else "")}
@@ -83,7 +88,7 @@ class OlympicArena(Benchmark):
         )
 
     def summarise(self, scripts: Sequence[Script]) -> Summary:
-        return scores.summary(scripts)
+        return summary(scripts)
 
     def native_models(self, path: Path) -> Sequence[str]:
         files = [file for file in path.rglob("*.json") if file.stem == f"{file.parents[1].name}_{file.parent.name}"]
@@ -107,3 +112,111 @@ def _check_program(question: Question, reply: Reply, sitting: Sitting) -> Mark |
     seconds = START_SECONDS + len(tests) * (marks.LIMITS.clock_seconds + 2)
     # No fallback: a sandbox that fails must not become a score.
     return Check(Task(marks.mark_program, (program, tests, question.points, allow_unsandboxed), seconds))
+
+
+_COLUMNS = ("problems", "accuracy", "accuracy_any_sample")
+
+
+def pass_at(k: int, samples: int, passed: int) -> float:
+    """The chance that at least one of k samples, drawn without replacement, passes."""
+    return 1 - math.comb(samples - passed, k) / math.comb(samples, k)
+
+
+def summary(scripts: Sequence[Script]) -> Summary:
+    marked = [script for script in scripts if script.mark]
+    if not marked:
+        return Summary()
+    figures = {"accuracy_any_sample": _row(marked)[2]}
+    programs = verdicts(script for script in marked if is_program(script.question))
+    most = min(map(len, programs), default=0)
+    for k in sorted({k for k in (1, 5, most) if 0 < k <= most}):
+        figures[f"CS_pass@{k}"] = percent([pass_at(k, len(samples), sum(samples)) for samples in programs])
+    figures["undecided"] = count_undecided(marked)
+    groups = {
+        **grouped(marked, lambda script: script.question.subject),
+        **grouped(marked, lambda script: script.question.extra["language"]),
+        **grouped(marked, lambda script: script.question.extra["modality"]),
+    }
+    rows = {name: _row(groups[name]) for name in (*SUBJECTS, *LANGUAGES, *MODALITIES) if name in groups}
+    title = "Accuracy per problem, by subject, language and modality"
+    return Summary(figures, (Grid(title, _COLUMNS, {"overall": _row(marked), **rows}),))
+
+
+def _row(scripts: Sequence[Script]) -> tuple[float | None, ...]:
+    """The last figure is the original's: a program counts if any of its samples passes."""
+    programs = verdicts(script for script in scripts if is_program(script.question))
+    others = verdicts(script for script in scripts if not is_program(script.question))
+    shares = [*map(any, programs), *(sum(samples) / len(samples) for samples in others)]
+    return len(shares), accuracy(scripts), percent(shares)
+
+
+def submission_path(folder: Path, model: str, split: str) -> Path:
+    own = model_folder(model)
+    return folder / own / split / f"{own.name}_{split}.json"
+
+
+def read_submission(path: Path, paper: Paper) -> dict[str, list[Reply]]:
+    answers = _answers(path)
+    replies = {}
+    for question in paper.questions:
+        try:
+            samples = _replies(question, answers.get(question.id))
+        except ValueError as error:
+            raise InputError(f'{path}: the answer to "{question.id}" {error}.') from None
+        if samples:
+            replies[question.id] = samples
+    return replies
+
+
+def write_submission(path: Path, scripts: Sequence[Script], paper: Paper) -> Path:
+    """Answers that the file has already stay, so that subjects can be sat one at a time."""
+    with locked(path, wait_seconds=120):
+        earlier = _answers(path) if path.exists() else {}
+        answers = dict.fromkeys(question.id for question in paper.questions) | earlier
+        for name, samples in by_question(scripts).items():
+            question = samples[0].question
+            if (entry := _entry(question, [script.reply for script in samples if script.reply])) is None:
+                continue
+            try:
+                is_there = _entry(question, _replies(question, earlier.get(name))) == entry
+            except ValueError:
+                is_there = False
+            answers[name] = earlier[name] if is_there else entry
+        if any(_loses(before, answers[name]) for name, before in earlier.items()):
+            keep_copy(path)
+        return write_json(path, answers)
+
+
+def _answers(path: Path) -> dict[str, Any]:
+    answers = read_json(path, latex=False)
+    if not isinstance(answers, dict):
+        raise InputError(f'{path} is not a submission. It must hold one object, {{"<id>": "<answer>", ...}}.')
+    return answers
+
+
+def _entry(question: Question, replies: Sequence[Reply]) -> str | list[str] | None:
+    if not replies:
+        return None
+    if is_program(question):
+        return [find_program(reply.text) or "" for reply in replies]
+    return leaderboard_form(question.extra["answer_type"], final_answer(replies[0].text)[0])
+
+
+def _replies(question: Question, entry: Any) -> list[Reply]:
+    """Replies that hold this entry, in the form that a model would give it."""
+    if entry is None:
+        return []
+    items = entry if isinstance(entry, list) else [entry]
+    if is_program(question):
+        # In a list of programs, null is a sample that had none.
+        programs = [item if isinstance(item, str) else read_string(item) for item in items]
+        return [Reply(text if find_program(text) or not text else fenced(text)) for text in programs]
+    text = ", ".join(map(read_string, items))
+    boxed = rf"\boxed{{{text}}}"
+    return [Reply(boxed if text and not find_boxes(text) and find_boxes(boxed) == [text] else text)]
+
+
+def _loses(before: Any, after: Any) -> bool:
+    if isinstance(before, list) and isinstance(after, list):
+        return any(program not in after for program in before)
+    return before is not None and before != after

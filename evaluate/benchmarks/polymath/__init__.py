@@ -1,21 +1,40 @@
 """PolyMath (Wang et al., 2025): the same mathematics problems in 18 languages, at four levels."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...errors import InputError
+from ...files.documents import Row, read_json, read_rows
+from ...files.storage import locked
 from ...grading.verdict import Verdict
+from ...questions.values import read_string
 from ...records import Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ...settings import Settings
 from ...store.manifest import read_manifest
 from ...store.paths import find_runs, model_folder
 from ...terminal import some, warn
-from ..columns import chosen, distinct, listed
-from ..flags import LANGUAGE, LEVEL, VERIFY_UNDECIDED
-from ..protocol import Benchmark, Check, Flag, Sitting, Summary
-from . import marks, outputs, scores
-from .problems import HUB_ID, LANGUAGES, LEVEL_ALIASES, LEVELS, cell_of, dataset_folder, dataset_problems
-from .requests import THINK_IN, request
+from ..files import chosen, distinct, imported_reply, keep_copy, listed, optional, required, write_json, write_lines
+from ..protocol import LANGUAGE, LEVEL, VERIFY_UNDECIDED, Benchmark, Check, Flag, Grid, Sitting, Summary
+from ..scores import accuracy, by_question, count_undecided, grouped, percent
+from . import marks
+from .marks import ANSWER, THINKING, consistency
+from .problems import (
+    HUB_ID,
+    LANGUAGES,
+    LEVEL_ALIASES,
+    LEVELS,
+    THINK_IN,
+    Cell,
+    cell_of,
+    dataset_folder,
+    dataset_problems,
+    question_id,
+    read_problem,
+    request,
+    spellings,
+)
 
 
 class PolyMath(Benchmark):
@@ -41,7 +60,7 @@ class PolyMath(Benchmark):
             path = Path(source.native or "")
             folders = [path / model_folder(model) for model in source.native_models or self.native_models(path)]
             place = f"{', '.join(map(str, folders)) or path / '<model>'} has no <level>/<lang>.jsonl"
-            questions = distinct(outputs.problems_in(folders, cells))
+            questions = distinct(problems_in(folders, cells))
         else:
             folder, revision = dataset_folder(dataset, cells)
             place = f"{dataset} has no <lang>/<level>.parquet"
@@ -81,17 +100,17 @@ class PolyMath(Benchmark):
         )
 
     def summarise(self, scripts: Sequence[Script]) -> Summary:
-        return scores.summary(scripts)
+        return summary(scripts)
 
     def native_models(self, path: Path) -> Sequence[str]:
         files = [file for level in (*LEVELS, *LEVEL_ALIASES) for file in path.glob(f"*/**/{level}/*.jsonl")]
         return sorted({file.parents[1].relative_to(path).as_posix() for file in files})
 
     def read_native(self, path: Path, model: str, sitting: Sitting) -> Mapping[str, Sequence[Reply]]:
-        return outputs.read_replies(path / model_folder(model), sitting.paper)
+        return read_replies(path / model_folder(model), sitting.paper)
 
     def write_native(self, path: Path, model: str, scripts: Sequence[Script], sitting: Sitting) -> Sequence[Path]:
-        return outputs.write_outputs(path / model_folder(model), scripts, sitting.paper)
+        return write_outputs(path / model_folder(model), scripts, sitting.paper)
 
 
 def _solved_from(source: Source, settings: Settings) -> str | None:
@@ -101,3 +120,177 @@ def _solved_from(source: Source, settings: Settings) -> str | None:
         if manifest and "solve" in manifest.stages and manifest.model in (source.native_models or [manifest.model]):
             return manifest.source.dataset or HUB_ID
     return None
+
+
+WEIGHTS = (1, 2, 4, 8)
+# Each figure of a level: its title, the name of its figure over all levels, and the levels' weights in that.
+FIGURES = {
+    "accuracy": ("Accuracy", "benchmark_weighted_acc", WEIGHTS),
+    THINKING: ("Thinking in the question's language", f"benchmark_{THINKING}", (1, 1, 1, 1)),
+    ANSWER: ("Answer in the question's language", f"benchmark_{ANSWER}", (1, 1, 1, 1)),
+}
+
+
+def level_scores(scripts: Sequence[Script]) -> dict[str, float | None]:
+    measured = [
+        # A mark made after a time-out has no measurements.
+        script.mark.figures if ANSWER in script.mark.figures else consistency(script.question, script.reply)
+        for script in scripts
+        if script.mark and script.reply
+    ]
+    shares = {name: percent([figures[name] for figures in measured]) for name in (THINKING, ANSWER)}
+    return {"accuracy": accuracy(scripts), **shares}
+
+
+def language_scores(levels: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """The four levels, and the figures over them, which use the rounded ones and need all four."""
+    scores: dict[str, Any] = {level: levels.get(level) or {} for level in LEVELS}
+    for name, (_, overall, weights) in FIGURES.items():
+        values = [scores[level].get(name) for level in LEVELS]
+        scores[overall] = None
+        if all(isinstance(value, int | float) for value in values):
+            total = sum(weight * value for weight, value in zip(weights, values, strict=True))
+            scores[overall] = round(total / sum(weights), 1)
+    return scores
+
+
+def summary(scripts: Sequence[Script]) -> Summary:
+    cells = {cell: level_scores(group) for cell, group in grouped(scripts, lambda s: cell_of(s.question)).items()}
+    languages = {
+        language: language_scores({level: cells.get((language, level), {}) for level in LEVELS})
+        for language in LANGUAGES
+        if any((language, level) in cells for level in LEVELS)
+    }
+    figures, grids = {}, []
+    for name, (title, overall, weights) in FIGURES.items():
+        values = [scores[overall] for scores in languages.values()]
+        figures[overall] = round(sum(values) / len(values), 1) if values and None not in values else None
+        rows = {
+            language: (*(scores[level].get(name) for level in LEVELS), scores[overall])
+            for language, scores in languages.items()
+        }
+        columns = (*LEVELS, "weighted" if weights == WEIGHTS else "mean")
+        grids.append(Grid(f"{title}, by language and level", columns, rows, heat_map=True))
+    return Summary({**figures, "undecided": count_undecided(scripts)}, tuple(grids))
+
+
+_COLUMNS = ("idx", "question", "answer", "thinking_pred", "answer_pred")
+
+
+def problems_in(folders: Sequence[Path], cells: Sequence[Cell]) -> Iterator[tuple[Row, Question]]:
+    """Every problem that any of these models' files holds."""
+    for cell in cells:
+        rows: dict[int, Row] = {}
+        for folder in folders:
+            rows = _lines(folder, cell) | rows
+        yield from ((rows[index], read_problem(rows[index], cell, index)) for index in sorted(rows))
+
+
+def read_replies(folder: Path, paper: Paper) -> dict[str, list[Reply]]:
+    questions = {question.id: question for question in paper.questions}
+    replies = {}
+    for cell in dict.fromkeys(map(cell_of, paper.questions)):
+        for index, row in _lines(folder, cell).items():
+            question = questions.get(question_id(cell, index))
+            if not question or not _is_about(row, question):
+                raise InputError(
+                    f"{row.place}: this is not problem {index} of {'/'.join(cell)}. "
+                    '"idx" must be the position in the dataset, from 0.'
+                )
+            if reply := _reply(row):
+                replies[question.id] = [reply]
+    return replies
+
+
+def write_outputs(folder: Path, scripts: Sequence[Script], paper: Paper) -> list[Path]:
+    cells = grouped(scripts, lambda script: cell_of(script.question))
+    sizes = Counter(map(cell_of, paper.questions))
+    whole = {
+        cell: level_scores(group)
+        for cell, group in cells.items()
+        if all(script.mark for script in group) and len(by_question(group)) == sizes[cell]
+    }
+    partial = ["/".join(cell) for cell, group in cells.items() if cell not in whole and any(s.mark for s in group)]
+    if partial:
+        warn(f"score.json leaves out {some(partial)}: a level is scored when all of its problems are marked.")
+    with locked(folder / "score.json", wait_seconds=120):
+        written = [path for cell, group in cells.items() if (path := _write_replies(folder, cell, group))]
+        return [*written, _merge_scores(folder / "score.json", whole)] if whole else written
+
+
+def _files(folder: Path, cell: Cell) -> list[Path]:
+    paths = [folder / name / f"{cell[0]}.jsonl" for name in spellings(cell[1])]
+    return [path for path in paths if path.is_file() and path.stat().st_size]
+
+
+def _lines(folder: Path, cell: Cell) -> dict[int, Row]:
+    """By `idx`. Where `medium` and `middle` both have a line, `medium` counts."""
+    lines: dict[int, Row] = {}
+    for path in _files(folder, cell):
+        found: dict[int, Row] = {}
+        for row in read_rows(path, latex=False, columns=_COLUMNS, noun="line"):
+            given = required(row, "idx", read_string)
+            if not (given.isdecimal() and len(given) < 10):
+                raise InputError(f'{row.place}: "idx" is {given[:40]}. Write the position of the problem, from 0.')
+            if (first := found.setdefault(int(given), row)) is not row:
+                raise InputError(f"{row.place}: duplicate idx {given}, which {first.place} has too. Keep one of them.")
+        lines = found | lines
+    return lines
+
+
+def _reply(row: Row) -> Reply | None:
+    """None where the other tool's call failed."""
+    if "answer_pred" not in row.fields:
+        required(row, "answer_pred", read_string)
+    thinking = optional(row, "thinking_pred", read_string)
+    if row.fields["answer_pred"] is None and not thinking:
+        return None
+    return imported_reply(optional(row, "answer_pred", read_string), thinking)
+
+
+def _is_about(row: Row, question: Question) -> bool:
+    """Tools differ in whether `question` includes the request to box, so either field may show it."""
+    theirs = read_problem(row, cell_of(question), question.extra["idx"])
+    return theirs.answer == question.answer or "".join(question.text.split()) in "".join(theirs.text.split())
+
+
+def _write_replies(folder: Path, cell: Cell, scripts: Sequence[Script]) -> Path | None:
+    """Add this run's replies to the file. One that has them already is left untouched."""
+    lines = _lines(folder, cell)
+    changed, replaced = {}, False
+    for samples in by_question(scripts).values():
+        question, reply = samples[0].question, next((script.reply for script in samples if script.reply), None)
+        if not reply:
+            continue
+        index = question.extra["idx"]
+        earlier = _reply(lines[index]) if index in lines else None
+        if earlier and _words(earlier) == _words(reply) and _is_about(lines[index], question):
+            continue
+        replaced |= earlier is not None
+        values = (index, question.text, question.answer[0], reply.reasoning, reply.text)
+        changed[index] = dict(zip(_COLUMNS, values, strict=True))
+    if not changed:
+        return None
+    path = folder / cell[1] / f"{cell[0]}.jsonl"
+    if replaced and path.exists():
+        keep_copy(path)
+    merged = {index: row.fields for index, row in lines.items()} | changed
+    return write_lines(path, (merged[index] for index in sorted(merged)))
+
+
+def _words(reply: Reply) -> tuple[list[str], list[str]]:
+    return reply.text.split(), reply.reasoning.split()
+
+
+def _merge_scores(path: Path, cells: Mapping[Cell, Mapping[str, Any]]) -> Path:
+    scores = read_json(path, latex=False) if path.exists() else {}
+    if not isinstance(scores, dict) or not all(isinstance(entry, dict) for entry in scores.values()):
+        raise InputError(f"{path} does not hold scores by language. Move it away, and run this again.")
+    for (language, level), figures in cells.items():
+        entry = scores.get(language, {})
+        levels = {name: entry[name] for name in entry if isinstance(entry[name], dict)}
+        levels = {meant: levels.get(alias, {}) for alias, meant in LEVEL_ALIASES.items()} | {
+            name: found for name, found in levels.items() if any(value is not None for value in found.values())
+        }
+        scores[language] = language_scores({**levels, level: figures})
+    return write_json(path, scores)

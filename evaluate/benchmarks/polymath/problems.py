@@ -1,14 +1,55 @@
-"""PolyMath's problems, from its dataset or from the files of replies, which repeat them."""
+"""PolyMath's problems, and the request that is added to them in each language."""
+
+# ruff: noqa: E501 - a line for each language
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import InputError
 from ...files.documents import Row, read_rows
 from ...questions.values import read_list, read_string
 from ...records import BLANK, Question
-from ..columns import required
-from .requests import REQUESTS
+from ..files import required
+
+
+class Requests(NamedTuple):
+    box: str
+    think: str  # with a place for one of the next three
+    question: str
+    english: str
+    preferred: str
+
+
+_BOX = r"$\boxed{}$"
+# A model wrote these sentences; no native speaker has read them.
+REQUESTS = {
+    "en": Requests(f"Write your final answer inside {_BOX}.", "Think and answer in {}.", "English", "English", "whichever language you prefer"),
+    "zh": Requests(f"请把最终答案写在 {_BOX} 里。", "请用{}思考并作答。", "中文", "英文", "你最擅长的语言"),
+    "ar": Requests(f"اكتب إجابتك النهائية داخل {_BOX}.", "فكّر وأجب {}.", "باللغة العربية", "باللغة الإنجليزية", "باللغة التي تفضلها"),
+    "bn": Requests(f"আপনার চূড়ান্ত উত্তরটি {_BOX}-এর ভিতরে লিখুন।", "{} চিন্তা করুন এবং উত্তর দিন।", "বাংলায়", "ইংরেজিতে", "আপনার পছন্দের ভাষায়"),
+    "de": Requests(f"Schreibe dein Endergebnis in {_BOX}.", "Denke und antworte {}.", "auf Deutsch", "auf Englisch", "in der Sprache, die du bevorzugst"),
+    "es": Requests(f"Escribe tu respuesta final dentro de {_BOX}.", "Piensa y responde en {}.", "español", "inglés", "el idioma que prefieras"),
+    "fr": Requests(f"Écris ta réponse finale dans {_BOX}.", "Réfléchis et réponds {}.", "en français", "en anglais", "dans la langue de ton choix"),
+    "id": Requests(f"Tuliskan jawaban akhirmu di dalam {_BOX}.", "Berpikirlah dan jawablah dalam {}.", "bahasa Indonesia", "bahasa Inggris", "bahasa yang kamu sukai"),
+    "it": Requests(f"Scrivi la risposta finale dentro {_BOX}.", "Ragiona e rispondi {}.", "in italiano", "in inglese", "nella lingua che preferisci"),
+    "ja": Requests(f"最終的な答えは {_BOX} の中に書いてください。", "{}で考え、回答してください。", "日本語", "英語", "最も得意な言語"),
+    "ko": Requests(f"최종 답은 {_BOX} 안에 적어 주세요.", "{}로 생각하고 답해 주세요.", "한국어", "영어", "가장 편한 언어"),
+    "ms": Requests(f"Tulis jawapan akhir anda di dalam {_BOX}.", "Fikir dan jawab dalam {}.", "bahasa Melayu", "bahasa Inggeris", "bahasa pilihan anda"),
+    "pt": Requests(f"Escreva a sua resposta final dentro de {_BOX}.", "Pense e responda {}.", "em português", "em inglês", "no idioma que preferir"),
+    "ru": Requests(f"Запиши окончательный ответ внутри {_BOX}.", "Рассуждай и отвечай {}.", "на русском языке", "на английском языке", "на том языке, который тебе удобнее"),
+    "sw": Requests(f"Andika jibu lako la mwisho ndani ya {_BOX}.", "Fikiri na ujibu kwa {}.", "Kiswahili", "Kiingereza", "lugha unayoipendelea"),
+    "te": Requests(f"మీ తుది సమాధానాన్ని {_BOX} లోపల రాయండి.", "{} ఆలోచించి సమాధానం ఇవ్వండి.", "తెలుగులో", "ఆంగ్లంలో", "మీకు నచ్చిన భాషలో"),
+    "th": Requests(f"เขียนคำตอบสุดท้ายไว้ใน {_BOX}", "โปรดคิดและตอบเป็น{}", "ภาษาไทย", "ภาษาอังกฤษ", "ภาษาที่คุณถนัดที่สุด"),
+    "vi": Requests(f"Hãy viết đáp án cuối cùng vào trong {_BOX}.", "Hãy suy nghĩ và trả lời bằng {}.", "tiếng Việt", "tiếng Anh", "ngôn ngữ bạn thấy thuận tiện nhất"),
+}  # fmt: skip
+THINK_IN = ("question", "english", "preferred")
+
+
+def request(language: str, think_in: str | None) -> str:
+    words = REQUESTS[language]
+    return f"{words.box} {words.think.format(getattr(words, think_in))}" if think_in else words.box
+
 
 HUB_ID = "Qwen/PolyMath"
 LANGUAGES = tuple(REQUESTS)

@@ -1,23 +1,35 @@
 """SymbolBench (Li et al., 2026): pictures of symbols in language, chemistry, physics, mathematics and culture."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 from ...errors import InputError
+from ...files.documents import Row, read_rows
 from ...files.pictures import check_picture
+from ...files.storage import json_bytes, locked
 from ...files.tables import plain_name
-from ...grading import mark_by_rule, mark_quickly, refer, warm_up
-from ...records import Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
+from ...grading import find_boxes, mark_by_rule, mark_quickly, refer, warm_up
+from ...questions.values import read_string
+from ...records import Mark, MarkingOptions, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ...settings import Settings
 from ...store.paths import model_folder
-from ..columns import listed, spelled
-from ..flags import LEVEL
-from ..protocol import Benchmark, Check, Flag, Sitting, Summary
-from . import marks, outputs, scores
-from .items import DOMAINS, data_path, domain_of, read_items
-from .outputs import PREDICTIONS
-from .prompts import build_prompt, examples_for
+from ..files import imported_reply, keep_copy, listed, optional, required, spelled, write_json, write_lines
+from ..protocol import LEVEL, Benchmark, Check, Flag, Grid, Sitting, Summary
+from ..scores import grouped
+from . import marks
+from .marks import MARKING, PAIRS, SENTENCE, Matches, mark_reply
+from .problems import (
+    DOMAINS,
+    RESULT_FIELDS,
+    build_prompt,
+    data_path,
+    domain_of,
+    examples_for,
+    read_items,
+)
 
 
 class SymbolBench(Benchmark):
@@ -112,17 +124,17 @@ class SymbolBench(Benchmark):
         )
 
     def summarise(self, scripts: Sequence[Script]) -> Summary:
-        return scores.summary(scripts)
+        return summary(scripts)
 
     def native_models(self, path: Path) -> Sequence[str]:
         """A file that lies straight in the folder does not name its model."""
         return sorted(file.parent.relative_to(path).as_posix() for file in path.glob(f"*/**/{PREDICTIONS}"))
 
     def read_native(self, path: Path, model: str, sitting: Sitting) -> Mapping[str, Sequence[Reply]]:
-        return outputs.read_replies(_folder(path, model, sitting.source) / PREDICTIONS, sitting.paper)
+        return read_replies(_folder(path, model, sitting.source) / PREDICTIONS, sitting.paper)
 
     def write_native(self, path: Path, model: str, scripts: Sequence[Script], sitting: Sitting) -> Sequence[Path]:
-        return outputs.write_outputs(_folder(path, model, sitting.source), scripts, sitting.paper)
+        return write_outputs(_folder(path, model, sitting.source), scripts, sitting.paper)
 
     def _examples(self, question: Question, sitting: Sitting) -> list[Question]:
         return examples_for(question, sitting.paper, sitting.source.options.get("shot") or 0)
@@ -137,3 +149,149 @@ def _folder(path: Path, model: str, source: Source) -> Path:
 
 def _level(word: str) -> str:
     return plain_name(word).removeprefix("level").removeprefix("l")
+
+
+_F1_NAMES = {MARKING: "character", PAIRS: "pair"}
+_GROUPS: dict[str, Callable[[Script], str]] = {
+    "level": lambda script: script.question.extra["level"],
+    "task_type": lambda script: script.question.kind_raw or script.question.extra["culture_subset"],
+    "domain": lambda script: script.question.subject,
+}
+_COLUMNS = ("character_f1", "pair_f1", "exact_match", "edit_distance", "normalized_edit_distance")
+
+
+def metrics(scripts: Sequence[Script]) -> dict[str, Any]:
+    found = {"total": len(scripts), **_figures(scripts)}
+    for name, key in _GROUPS.items():
+        groups = grouped(scripts, key)
+        found[f"by_{name}"] = {value or "unknown": _figures(groups[value]) for value in sorted(groups)}
+    return found
+
+
+def summary(scripts: Sequence[Script]) -> Summary:
+    """The workbook has percentages where `metrics.json` has shares."""
+    found = metrics(scripts)
+    figures = {
+        name: round(found[name], 3) if name.endswith("distance") else _percent(found[name])
+        for name in _COLUMNS
+        if name in found
+    }
+    rows = {
+        f"{name.replace('_', ' ')} {value}": (group["evaluated"], group["correct"], _percent(group["accuracy"]))
+        for name in _GROUPS
+        for value, group in found[f"by_{name}"].items()
+        if value != "unknown"
+    }
+    return Summary(figures, (Grid("Accuracy by level, task and domain", ("evaluated", "correct", "accuracy"), rows),))
+
+
+def _figures(scripts: Sequence[Script]) -> dict[str, Any]:
+    marked = [script for script in scripts if script.mark]
+    correct = sum(script.mark.correct for script in marked if script.mark)
+    found = {"evaluated": len(marked), "correct": correct, "accuracy": correct / len(marked) if marked else None}
+    tasks = grouped(marked, lambda script: script.question.extra["task"])
+    for task, name in _F1_NAMES.items():
+        if task in tasks:
+            tally = Matches.total(_measured(script, "tally") for script in tasks[task])
+            found |= {f"{name}_precision": tally.precision, f"{name}_recall": tally.recall, f"{name}_f1": tally.f1}
+    if SENTENCE in tasks:
+        found["exact_match"] = fmean(not _measured(script, "edit_distance") for script in tasks[SENTENCE])
+        for name in ("edit_distance", "normalized_edit_distance"):
+            found[name] = fmean(_measured(script, name) for script in tasks[SENTENCE])
+    return found
+
+
+def _measured(script: Script, name: str) -> Any:
+    """A refusal's mark has no measurements, and counts as an empty reply."""
+    if script.mark and name in script.mark.figures:
+        return script.mark.figures[name]
+    return mark_reply(script.question, script.reply.text if script.reply else "", MarkingOptions()).figures[name]
+
+
+def _percent(share: float | None) -> float | None:
+    return None if share is None else round(100 * share, 1)
+
+
+PREDICTIONS = "predictions.jsonl"
+
+
+def read_replies(path: Path, paper: Paper) -> dict[str, list[Reply]]:
+    """A line belongs to the question whose fields it repeats. A question with several lines has several samples."""
+    replies: dict[str, list[Reply]] = {}
+    for row, question in _matched(path, paper):
+        if not question:
+            raise InputError(f"{row.place} repeats no question of {paper.name}. Check --json, or leave it out.")
+        if reply := _reply(row):
+            if question.id in replies and row.fields.get("sample") != len(replies[question.id]):
+                raise InputError(f'{row.place}: duplicate id "{question.id}". Keep one of its lines.')
+            replies.setdefault(question.id, []).append(reply)
+    return replies
+
+
+def write_outputs(folder: Path, scripts: Sequence[Script], paper: Paper) -> list[Path]:
+    """Lines of `predictions.jsonl` for other questions stay. The scores are those of these scripts."""
+    path = folder / PREDICTIONS
+    with locked(path, wait_seconds=120):
+        earlier = _matched(path, paper) if path.exists() and path.stat().st_size else []
+        lines = {(question.id, row.fields.get("sample", 0)): row for row, question in earlier if question}
+        replaced, answered = len(lines) < len(earlier), []
+        for script in scripts:
+            if not script.reply:
+                continue
+            key = (script.question.id, script.sample)
+            before = _reply(lines[key]) if key in lines else None
+            if not before or before.text.split() != script.reply.text.split():
+                replaced |= before is not None
+                lines[key] = Row("", _line(script, script.reply))
+            answered.append((lines[key].fields, script.mark))
+        if replaced:
+            keep_copy(path)
+        order = {question.id: position for position, question in enumerate(paper.questions)}
+        written = [write_lines(path, (lines[key].fields for key in sorted(lines, key=lambda key: order[key[0]])))]
+        scored = [
+            {**line, "correct": {"correct": int(mark.correct), "reason": mark.reason}}
+            for line, mark in answered
+            if mark
+        ]
+        if scored:
+            written.append(write_lines(folder / "score.jsonl", scored))
+            written.append(write_json(folder / "metrics.json", metrics(scripts)))
+        return written
+
+
+def _matched(path: Path, paper: Paper) -> list[tuple[Row, Question | None]]:
+    by_id = {question.id: question for question in paper.questions if not question.id_is_generated}
+    by_fields: dict[bytes, list[Question | None]] = {}
+    for question in paper.questions:
+        by_fields.setdefault(_signature(question.extra["source"]), []).append(question)
+    matched = []
+    for row in read_rows(path, latex=False, columns=("prediction", "answer"), noun="line"):
+        twins = by_fields.get(_signature(row.fields)) or [by_id.get(str(row.fields.get("id")))]
+        if not row.fields.get("sample"):
+            twins.append(twins.pop(0))  # questions that are alike take their lines in turn
+        matched.append((row, twins[-1]))
+    return matched
+
+
+def _signature(fields: dict[str, Any]) -> bytes:
+    given = [(name, value) for name, value in fields.items() if name not in RESULT_FIELDS and value is not None]
+    return json_bytes(sorted(given, key=lambda pair: pair[0]))
+
+
+def _line(script: Script, reply: Reply) -> dict[str, Any]:
+    line = {**script.question.extra["source"], "prediction": reply.text}
+    if script.question.subject == "math":
+        thinking = f"<think>{reply.reasoning}</think>\n" if reply.reasoning else ""
+        line |= {"prediction": [reply.text, *find_boxes(reply.text)][-1], "model_output": thinking + reply.text}
+    return line | {"sample": script.sample} if script.sample else line
+
+
+def _reply(row: Row) -> Reply | None:
+    """None where the other tool's call failed."""
+    if not row.fields.keys() & {"prediction", "model_output"}:
+        required(row, "prediction", read_string)
+    name = "model_output" if row.fields.get("model_output") else "prediction"
+    value = row.fields.get(name)
+    if isinstance(value, list | dict):
+        return Reply(json_bytes(value).decode())
+    return None if value is None else imported_reply(optional(row, name, read_string))

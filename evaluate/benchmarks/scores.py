@@ -1,9 +1,9 @@
-"""Grouping marked scripts, for a benchmark's own figures."""
+"""Grouping graded samples, for a benchmark's own metrics."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from ..records import Script
+from ..records import Mark, Referral, Script
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -34,3 +34,15 @@ def percent(shares: Sequence[float]) -> float | None:
 def accuracy(scripts: Iterable[Script]) -> float | None:
     """In percent. A question counts once, however many samples it has."""
     return percent([sum(samples) / len(samples) for samples in verdicts(scripts)])
+
+
+def settled(referral: Referral, verify: bool) -> Mark | Referral:
+    if verify:
+        return referral
+    reason = f"not shown to equal the key: {referral.reason}"
+    figures = {**referral.figures, "undecided": True}
+    return Mark(0.0, False, referral.extracted, reason, unboxed=referral.unboxed, figures=figures)
+
+
+def count_undecided(scripts: Iterable[Script]) -> int:
+    return sum("undecided" in script.mark.figures for script in scripts if script.mark)

@@ -1,14 +1,19 @@
-"""Reading a dataset's rows, and the flags that filter them, with errors that name the place."""
+"""For a benchmark's own files: reading rows with errors that name the place, filters, and writing outputs."""
 
+import itertools
 import re
+import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import InputError
+from ..files.storage import json_bytes, write_atomically
 from ..files.tables import Row, plain_name
+from ..grading import split_thinking
 from ..questions.values import read_string
-from ..records import Question, Source
-from ..terminal import some
+from ..records import Question, Reply, Source
+from ..terminal import some, warn
 
 Value = TypeVar("Value")
 
@@ -67,3 +72,26 @@ def distinct(placed: Iterable[tuple[Row, Question]]) -> tuple[Question, ...]:
         places[question.id] = row.place
         questions.append(question)
     return tuple(questions)
+
+
+def imported_reply(text: str, reasoning: str = "") -> Reply:
+    thinking, answer = split_thinking(text)
+    return Reply(answer, "\n".join(filter(None, [reasoning, thinking])))
+
+
+def write_json(path: Path, value: Any) -> Path:
+    write_atomically(path, json_bytes(value, indent=True) + b"\n")
+    return path
+
+
+def write_lines(path: Path, lines: Iterable[Mapping[str, Any]]) -> Path:
+    write_atomically(path, b"".join(json_bytes(line) + b"\n" for line in lines))
+    return path
+
+
+def keep_copy(path: Path) -> None:
+    """The replies about to be replaced may exist nowhere else."""
+    copies = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
+    copy = next(name for name in copies if not name.exists())
+    shutil.copyfile(path, copy)
+    warn(f"{path} held other replies than this run's. They are kept in {copy.name}.")
