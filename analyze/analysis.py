@@ -1,36 +1,38 @@
 """The steps of one run over all its papers: convert and split, ask the model, check, write, report."""
 
 import contextlib
+import shlex
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from livek12bench.evaluate.errors import BAD_INPUT, COMPLETE, INCOMPLETE, InputError
-from livek12bench.evaluate.files.storage import locked
-from livek12bench.evaluate.settings import Settings
-from livek12bench.evaluate.terminal import printable, some, warn
+from livek12bench.evaluate.files.storage import locked, write_atomically
+from livek12bench.evaluate.questions.local import read_paper
+from livek12bench.evaluate.settings import Modes, Settings
+from livek12bench.evaluate.terminal import print_table, printable, some, warn
 
 from .boxes import with_boxes
-from .duplicates import flag_duplicates
-from .fields import TOPICS, as_record
+from .collection import TRANSLATION_SUFFIX
+from .duplicates import DuplicateIndex, Signature
 from .figures import place_figures
+from .flags import sort_flags
 from .intake import Intake
-from .output import is_edited, write_paper, write_scans
-from .paper import SourcePaper
+from .output import Sidecar, digest, is_edited, read_sidecar, write_paper
+from .paper import TOPICS, SourcePaper, as_record
 from .printed import printed_at
 from .rules.checks import check_keys
-from .rules.records import Draft
-from .sidecar import Sidecar
-from .summary import print_papers
+from .rules.records import Draft, named
 
 _CALL_LOG, _CACHE = ".analyze/model.calls", ".analyze/converted"
 
 
 @dataclass(frozen=True)
-class AnalysisOrder:
+class AnalysisConfig:
     folder: Path
     save_dir: Path
     model: str | None  # None: rules only
@@ -41,8 +43,8 @@ class AnalysisOrder:
 
 
 class Analysis:
-    def __init__(self, order: AnalysisOrder, settings: Settings) -> None:
-        self.order, self.settings, self.save_dir = order, settings, order.save_dir
+    def __init__(self, config: AnalysisConfig, settings: Settings) -> None:
+        self.config, self.settings, self.save_dir = config, settings, config.save_dir
         self.failed: list[str] = []
         self.kept: list[str] = []
 
@@ -59,20 +61,20 @@ class Analysis:
             count = sum(len(paper.parsed.questions) for paper in papers)
             print(f"Dry run: {len(papers)} papers, {count} questions. Nothing was written.")
             return status
-        flag_duplicates(papers, self.save_dir, self.settings.paper_dir)
+        _flag_duplicates(papers, self.save_dir, self.settings.paper_dir)
         written = []
         for paper in papers:
-            with self._alone(paper.name):
+            with self._catching_errors(paper.name):
                 if self._write(paper):
                     written.append(paper)
-        print_papers(written, self.save_dir)
+        _print_papers(written, self.save_dir)
         if self.failed:
             print(printable(f"INCOMPLETE: no file was written for {some(self.failed)}."))
             return max(status, INCOMPLETE if written or self.kept else BAD_INPUT)
         return status
 
     @contextlib.contextmanager
-    def _alone(self, name: str) -> Iterator[None]:
+    def _catching_errors(self, name: str) -> Iterator[None]:
         """One bad paper does not stop the others."""
         try:
             yield
@@ -81,41 +83,45 @@ class Analysis:
             self.failed.append(name)
 
     def _read(self, cache: Path) -> list[SourcePaper]:
-        intake = Intake(self.order.folder, cache)
-        papers = intake.pair(intake.read(self.settings), self.save_dir, self.order.subject)
+        intake = Intake(self.config.folder, cache)
+        papers = intake.pair(intake.read(self.settings), self.save_dir, self.config.subject)
         for path, reason in sorted(intake.skipped.items()):
             print(printable(f"Skipped {path}: {reason}."))
         if not papers and not intake.failed:
-            raise InputError(f"{self.order.folder} holds no paper: no .md or .jsonl, .pdf or .docx file, and no photo.")
+            raise InputError(
+                f"{self.config.folder} holds no paper: no .md or .jsonl, .pdf or .docx file, and no photo."
+            )
         self.failed += intake.failed
         writable = []
         for paper in papers:
-            with self._alone(paper.name):
+            with self._catching_errors(paper.name):
                 if self._may_write(paper.path):
                     writable.append(paper)
         return writable
 
     def _may_write(self, path: Path) -> bool:
-        if self.order.overwrite or not is_edited(path):
+        if self.config.overwrite or not is_edited(path):
             return True
         print(printable(f"Kept {path}: it was edited, or not written by analyze. --overwrite replaces it."))
         self.kept.append(path.stem)
         return False
 
     def _ask(self, papers: list[SourcePaper]) -> int:
-        order = self.order
-        if not order.model and (own := [name for name in order.fields if name != TOPICS]):
+        config = self.config
+        if not config.model and (own := [name for name in config.fields if name != TOPICS]):
             warn(f"{some(own)} can only be extracted by a model, so --rules-only leaves it empty.")
-        if not order.model or not papers:
+        if not config.model or not papers:
             return COMPLETE
         from .asking import ask_model
 
-        return ask_model(papers, order.model, order.fields, order.transcribe, self.save_dir / _CALL_LOG, self.settings)
+        return ask_model(
+            papers, config.model, config.fields, config.transcribe, self.save_dir / _CALL_LOG, self.settings
+        )
 
     def _write(self, paper: SourcePaper) -> bool:
         parsed = paper.parsed
         if not parsed.questions:
-            raise InputError(f"{paper.source}: {parsed.refusal}{', or try --model' * (not self.order.model)}.")
+            raise InputError(f"{paper.source}: {parsed.refusal}{', or try --model' * (not self.config.model)}.")
         with locked(paper.path, wait_seconds=10):
             if not self._may_write(paper.path):  # it may have been edited while the model worked
                 return False
@@ -124,7 +130,7 @@ class Analysis:
                 parsed.flag(code, message)
             self._find_pages(paper)
             place_figures(parsed, paper.reading, paper.answers, paper.folder)
-            scans = write_scans(paper, self.settings.modes, self.order.overwrite)
+            scans = _write_scans(paper, self.settings.modes, self.config.overwrite)
             records = [self._record(draft, paper) for draft in parsed.questions]
             records[0]["flags"] = [*records[0]["flags"], *parsed.flags]
             sidecar = Sidecar(str(paper.source), paper.text.lines, parsed.flags, [], scans)
@@ -141,6 +147,100 @@ class Analysis:
                 paper.parsed.flag("no_scan", str(error))
 
     def _record(self, draft: Draft, paper: SourcePaper) -> dict[str, Any]:
-        record = as_record(draft, paper.name, self.order.fields)
+        record = as_record(draft, paper.name, self.config.fields)
         pages = {side: printed_at(lines, paper.text, self.save_dir) for side, lines in record["source_lines"].items()}
         return record | {"source_pages": pages} if any(pages.values()) else record
+
+
+_FLAGS_SHOWN = 40
+
+
+def _print_papers(papers: Sequence[SourcePaper], save_dir: Path) -> None:
+    rows = []
+    for paper in papers:
+        drafts = paper.parsed.questions
+        sharing: dict[str, list[Draft]] = defaultdict(list)
+        for draft in drafts:
+            for flag in draft.flags:
+                sharing[flag].append(draft)
+        flags = [f"paper: {flag}" for flag in paper.parsed.flags]
+        flags += [f"question{'s' * (len(some) > 1)} {named(some)}: {flag}" for flag, some in sharing.items()]
+        more = [f"and {len(flags) - _FLAGS_SHOWN} more, in the file"] * (len(flags) > _FLAGS_SHOWN)
+        print(printable("\n  ".join([f"{paper.path}{_origin(paper)}", *flags[:_FLAGS_SHOWN], *more])))
+        total = None if paper.parsed.total is None else f"{paper.parsed.total:g}"
+        listed = {name for flag in sort_flags({"flags": paper.parsed.flags}, ())[1] for name in flag.names}
+        keyed = sum(bool(draft.answer) for draft in drafts)
+        flagged = sum(bool(draft.flags) or draft.name in listed for draft in drafts)
+        rows.append([paper.name, len(drafts), total, keyed, flagged])
+    if rows:
+        print()
+        print_table(["paper", "questions", "points", "with a key", "flagged"], rows)
+        print(printable(f"Next: livek12bench review {shlex.quote(str(save_dir))}"))
+
+
+def _origin(paper: SourcePaper) -> str:
+    """Said only where several files were taken for one paper."""
+    names = [path.name for reading in (paper.reading, paper.answers) if reading for path in reading.source.paths]
+    return f" (from {', '.join(names)})" if names[1:] else ""
+
+
+def _write_scans(paper: SourcePaper, modes: Modes, overwrite: bool) -> dict[str, str]:
+    """Cut the pictures where the paper has pages. Returns the digest of each that is ours, by name."""
+    try:
+        sidecar = read_sidecar(paper.path)
+    except InputError:
+        if not overwrite:
+            raise
+        sidecar = None
+    ours = sidecar.scans if sidecar else {}
+    files: dict[str, bytes] = {}
+    if any(box.place.page < len(paper.reading.text.pages) for box in paper.text.boxes):
+        from .scans import cut_scans
+
+        files = cut_scans(paper.parsed, paper.text, modes)
+    if not files:
+        return ours
+    on_disk = {name: digest(path.read_bytes()) for name in {*ours, *files} if (path := paper.folder / name).is_file()}
+    for name in ours.keys() - files.keys():  # left over, it would be taken for the question now at its position
+        if on_disk.get(name) == ours[name]:
+            (paper.folder / name).unlink()
+    written = {}
+    for name, content in files.items():
+        if overwrite or on_disk.get(name) in (None, ours.get(name), digest(content)):
+            write_atomically(paper.folder / name, content)
+            written[name] = digest(content)
+    return written
+
+
+def _flag_duplicates(papers: Sequence[SourcePaper], save_dir: Path, paper_dir: Path) -> None:
+    index = DuplicateIndex()
+    for signature in _earlier(sorted(set(save_dir.glob("*.json")) - {paper.path for paper in papers}), paper_dir):
+        index.add(signature)
+    drafts: dict[Signature, Draft] = {}
+    repeats: dict[Signature, list[Signature]] = defaultdict(list)
+    for paper in papers:
+        own = {
+            Signature(f"{paper.name}_{draft.label}", draft.text, draft.answer): draft
+            for draft in paper.parsed.questions
+        }
+        for signature in own:
+            for other in index.originals(signature):
+                repeats[signature].append(other)
+                repeats[other].append(signature)
+        for signature in own:
+            index.add(signature)
+        drafts |= own
+    for signature, draft in drafts.items():
+        if signature in repeats:
+            names = some(sorted(other.name for other in repeats[signature]), 3)
+            differs = any(map(signature.has_another_key, repeats[signature]))
+            draft.flag("duplicate", f"it is the same as {names}" + ", but their keys differ" * differs)
+
+
+def _earlier(paths: Sequence[Path], paper_dir: Path) -> Iterator[Signature]:
+    for path in paths:
+        try:
+            if not path.name.endswith(TRANSLATION_SUFFIX):
+                yield from (Signature(one.id, one.text, one.answer) for one in read_paper(path, paper_dir).questions)
+        except InputError as error:
+            warn(f"Not searched for duplicates: {error}")

@@ -1,4 +1,4 @@
-"""The papers that `translate` and `release` are given, each with its English twin."""
+"""The papers that `translate` and `release` are given, each with its English translation."""
 
 import re
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from livek12bench.evaluate.questions.local import read_paper
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.store.fingerprints import digest
 
-from .review.flags import flags_in
+from .flags import flags_in
 
-TWIN_SUFFIX, TWIN_FIELD, TWIN_VERSION = ".en.json", "translation", 1
+TRANSLATION_SUFFIX, TRANSLATION_FIELD, TRANSLATION_VERSION = ".en.json", "translation", 1
 CHINESE = re.compile("[\u3400-\u9fff]")
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
 
@@ -22,31 +22,35 @@ _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
 class Original:
     path: Path
     questions: Sequence[Question]
-    twins: Sequence[Question]
+    translations: Sequence[Question]
 
     @property
-    def twin_path(self) -> Path:
-        return twin_path(self.path)
+    def translation_path(self) -> Path:
+        return translation_path(self.path)
 
     @property
     def is_chinese(self) -> bool:
         return 4 * sum(bool(CHINESE.search(question.text)) for question in self.questions) > len(self.questions)
 
-    def twin_of(self, question: Question) -> Question | None:
-        """None if the question has changed since. A twin that a person wrote from nothing is found by its id."""
+    def translation_of(self, question: Question) -> Question | None:
+        """None if the question has changed since. A translation that a person wrote from nothing is found by its id."""
         mark = fingerprint(question)
         found = [
-            twin for twin in self.twins if _source_of(twin) == mark or (not _source_of(twin) and twin.id == question.id)
+            translation
+            for translation in self.translations
+            if _source_of(translation) == mark or (not _source_of(translation) and translation.id == question.id)
         ]
-        return next((twin for twin in found if twin.id == question.id), found[0] if found else None)
+        return next(
+            (translation for translation in found if translation.id == question.id), found[0] if found else None
+        )
 
 
-def twin_path(paper: Path) -> Path:
-    return paper.with_name(paper.stem + TWIN_SUFFIX)
+def translation_path(paper: Path) -> Path:
+    return paper.with_name(paper.stem + TRANSLATION_SUFFIX)
 
 
 def fingerprint(question: Question) -> str:
-    """Of all that a twin takes from its original."""
+    """Of all that a translation takes from its original."""
     pictures = [Path(image).name for image in question.images]
     return digest(question.text, question.answer, question.solution, question.knowledge_points, pictures)
 
@@ -75,24 +79,28 @@ def read_originals(
         ):
             raise InputError(f"{place} holds no paper. Name the folder that analyze wrote.")
         paths |= {path.resolve(): path for path in found}
-    twins = {twin_path(path) for path in paths.values()}
+    translations = {translation_path(path) for path in paths.values()}
     return [
-        Original(path, read_paper(path, paper_dir, subject).questions, _read_twins(twin_path(path), paper_dir))
+        Original(
+            path, read_paper(path, paper_dir, subject).questions, _read_translations(translation_path(path), paper_dir)
+        )
         for path in paths.values()
-        if path not in twins
+        if path not in translations
     ]
 
 
-def _read_twins(path: Path, paper_dir: Path) -> Sequence[Question]:
-    twins = read_paper(path, paper_dir).questions if path.exists() else ()
-    if any(_note(twin).get("version", TWIN_VERSION) != TWIN_VERSION for twin in twins):
+def _read_translations(path: Path, paper_dir: Path) -> Sequence[Question]:
+    translations = read_paper(path, paper_dir).questions if path.exists() else ()
+    if any(
+        _note(translation).get("version", TRANSLATION_VERSION) != TRANSLATION_VERSION for translation in translations
+    ):
         raise InputError(f"{path} was written by a newer release. Upgrade livek12bench.")
-    return twins
+    return translations
 
 
-def _note(twin: Question) -> dict[str, object]:
-    return note if isinstance(note := twin.extra.get(TWIN_FIELD), dict) else {}
+def _note(translation: Question) -> dict[str, object]:
+    return note if isinstance(note := translation.extra.get(TRANSLATION_FIELD), dict) else {}
 
 
-def _source_of(twin: Question) -> object:
-    return _note(twin).get("of")
+def _source_of(translation: Question) -> object:
+    return _note(translation).get("of")

@@ -26,8 +26,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: Namespace) -> int:
-    from .analysis import Analysis, AnalysisOrder
-    from .fields import DEFAULT_FIELDS, read_fields
+    from .analysis import Analysis, AnalysisConfig
+    from .paper import DEFAULT_FIELDS, read_fields
 
     model = None if flags.rules_only else flags.model
     if not model and not flags.rules_only:
@@ -35,7 +35,7 @@ def run(flags: Namespace) -> int:
     if flags.transcribe and not model:
         raise InputError("--transcribe needs a --model that sees pictures, and cannot go with --rules-only.")
     subject, fields = normal_subject(flags.subject or ""), read_fields(flags.fields or DEFAULT_FIELDS)
-    order = AnalysisOrder(
+    config = AnalysisConfig(
         flags.ocr_dir, flags.save_dir.expanduser(), model, flags.transcribe, subject, fields, flags.overwrite
     )
-    return Analysis(order, settings_of(flags)).run()
+    return Analysis(config, settings_of(flags)).run()

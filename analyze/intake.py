@@ -1,7 +1,6 @@
 """From the files of a folder to papers: convert, read and pair."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,8 +14,7 @@ from livek12bench.evaluate.terminal import printable
 from .documents.convert import PHOTOS, Conversion
 from .pairs import answer_files, answer_words, copies
 from .paper import SourcePaper
-from .rules.pairing import is_answers_only, mismatch
-from .rules.records import CHOICE, Draft, named
+from .rules.parser import is_answers_only, mismatch
 from .rules.wording import essence
 from .sources import SourceFile, find_sources
 from .text import SourceText, read_ocr_text, text_of
@@ -98,7 +96,7 @@ class Intake:
             self.skipped[path] = f"{paper.source.name} has its answers already"
             return paper
         whole = SourcePaper(paper.reading, answers, paper.path.parent, paper.subject)
-        if misfit := mismatch(paper.text.readable, answers.text.readable) or _stray_letters(whole.parsed.questions):
+        if misfit := mismatch(paper.text.readable, answers.text.readable, whole.parsed):
             self.skipped[path] = f"its answers do not fit {paper.source.name}: {misfit}"
             paper.flags.append(("answers_mismatch", f"no key was taken from {path.name}: {misfit}"))
             return paper
@@ -107,13 +105,3 @@ class Intake:
     def _fail(self, source: SourceFile, problem: str) -> None:
         print(printable(f"error: {problem}"), file=sys.stderr)
         self.failed.append(source.name)
-
-
-def _stray_letters(drafts: Sequence[Draft]) -> str:
-    """Another paper's keys run on past this one's choices. A single letter may be a blank's true answer."""
-    strays = [
-        draft
-        for draft in drafts
-        if draft.kind != CHOICE and re.fullmatch("[A-D]", key := "".join(draft.answer)) and key not in draft.text
-    ]
-    return f"questions {named(strays)} have no options, but their keys are letters" if len(strays) > 1 else ""

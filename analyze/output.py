@@ -1,16 +1,59 @@
-"""Writes a paper's file, and never over a person's work."""
+"""Writes a parsed paper, never over a person's edits, and its sidecar in `OUT/.analyze/`.
 
+The sidecar has the paper's source lines and digests. Its name does not end in `.json`, so searches for papers skip it.
+"""
+
+import hashlib
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.files.documents import paper_bytes
-from livek12bench.evaluate.files.storage import write_atomically
-from livek12bench.evaluate.settings import Modes
+from livek12bench.evaluate.files.storage import json_bytes, parse_json, write_atomically
 
-from .paper import SourcePaper
-from .sidecar import Sidecar, digest, path_beside, read_sidecar, write_sidecar
+FORMAT, VERSION = "livek12bench-parsed-paper", 1
+
+
+@dataclass(frozen=True)
+class Sidecar:
+    source: str  # the OCR file, as it was named to the command
+    lines: list[str]  # its text; line numbers count from 1
+    flags: list[str]  # about the paper as a whole
+    # Of the paper as it was written, and as it was before, in case the run ended between the two files.
+    digests: list[str]
+    scans: dict[str, str] = field(default_factory=dict)  # the digests of the pictures that were cut, by name
+
+
+def path_beside(paper: Path, suffix: str) -> Path:
+    return paper.parent / ".analyze" / f"{paper.stem}.{suffix}"
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def read_sidecar(paper: Path) -> Sidecar | None:
+    """None for a paper that `analyze` did not write, or that was moved without its `.analyze` folder."""
+    path = path_beside(paper, "source")
+    try:
+        stored = parse_json(path.read_bytes())
+        if stored["format"] == FORMAT and stored["version"] > VERSION:
+            raise InputError(f"{path} was written by a newer release. Upgrade livek12bench.")
+        return Sidecar(stored["source"], stored["lines"], stored["flags"], stored["digests"], stored["scans"])
+    except FileNotFoundError:
+        return None
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged. Run analyze with --overwrite, which keeps a copy of the paper.") from None
+
+
+def write_sidecar(paper: Path, sidecar: Sidecar) -> None:
+    write_atomically(
+        path_beside(paper, "source"), json_bytes({"format": FORMAT, "version": VERSION, **asdict(sidecar)})
+    )
 
 
 def is_edited(path: Path) -> bool:
@@ -40,31 +83,3 @@ def write_paper(path: Path, records: Sequence[dict[str, Any]], sidecar: Sidecar)
     write_sidecar(path, sidecar)
     write_atomically(path, content)
     return backup
-
-
-def write_scans(paper: SourcePaper, modes: Modes, overwrite: bool) -> dict[str, str]:
-    """Cut the pictures where the paper has pages. Returns the digest of each that is ours, by name."""
-    try:
-        sidecar = read_sidecar(paper.path)
-    except InputError:
-        if not overwrite:
-            raise
-        sidecar = None
-    ours = sidecar.scans if sidecar else {}
-    files: dict[str, bytes] = {}
-    if any(box.place.page < len(paper.reading.text.pages) for box in paper.text.boxes):
-        from .scans import cut_scans
-
-        files = cut_scans(paper.parsed, paper.text, modes)
-    if not files:
-        return ours
-    on_disk = {name: digest(path.read_bytes()) for name in {*ours, *files} if (path := paper.folder / name).is_file()}
-    for name in ours.keys() - files.keys():  # left over, it would be taken for the question now at its position
-        if on_disk.get(name) == ours[name]:
-            (paper.folder / name).unlink()
-    written = {}
-    for name, content in files.items():
-        if overwrite or on_disk.get(name) in (None, ours.get(name), digest(content)):
-            write_atomically(paper.folder / name, content)
-            written[name] = digest(content)
-    return written

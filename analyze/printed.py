@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from .documents.records import Place
+from .rules.records import lines_in
 from .text import Text
 
 
 def printed_at(ranges: Iterable[tuple[int, int]], text: Text, save_dir: Path) -> list[dict[str, Any]]:
     """One entry for each column of a page that these lines run through."""
-    lines = {line for first, last in ranges for line in range(first, last + 1)}
+    lines = set(lines_in(ranges))
     pages: dict[int, list[list[Place]]] = defaultdict(list)
     for place in (box.place for box in text.boxes if lines.intersection(box.lines)):
         columns = pages[place.page]

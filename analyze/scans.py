@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from PIL import Image
 
@@ -10,7 +10,7 @@ from livek12bench.evaluate.settings import Modes
 
 from .documents.records import SCALE, Place
 from .printed import starts_column
-from .rules.records import Draft, Parsed, named
+from .rules.records import Draft, Parsed, lines_in, named
 from .text import Page, PrintedBlock, Text
 
 _PADDING, _MARGIN = 3, 12  # in thousandths of the page, and in pixels
@@ -25,12 +25,12 @@ def cut_scans(parsed: Parsed, text: Text, modes: Modes) -> dict[str, bytes]:
     boxes, lines = text.boxes, text.lines
     owners: dict[int, list[int]] = defaultdict(list)
     for position, draft in enumerate(parsed.questions):
-        for line in _lines(draft.question_lines):
+        for line in lines_in(draft.question_lines):
             owners[line].append(position)
-    secret = _lines(span for draft in parsed.questions for span in draft.answer_lines)
-    secret |= _lines(span for draft in parsed.questions if draft.shows_key for span in draft.question_lines)
+    secret = set(lines_in(span for draft in parsed.questions for span in draft.answer_lines))
+    secret.update(lines_in(span for draft in parsed.questions if draft.shows_key for span in draft.question_lines))
     secret |= set(range(parsed.answers_start or len(lines) + 1, len(lines) + 1))
-    public = (set(owners) | _lines(parsed.frame_lines)) - secret
+    public = {*owners, *lines_in(parsed.frame_lines)} - secret
     shown = [box for box in boxes if box.lines and public.issuperset(box.lines)]
     hidden = [box.place for box in boxes if box.lines and secret.intersection(box.lines)]
     own: dict[int, list[PrintedBlock]] = defaultdict(list)
@@ -69,12 +69,8 @@ def cut_scans(parsed: Parsed, text: Text, modes: Modes) -> dict[str, bytes]:
     return files
 
 
-def _lines(ranges: Iterable[tuple[int, int]]) -> set[int]:
-    return {line for first, last in ranges for line in range(first, last + 1)}
-
-
 def _is_covered(draft: Draft, boxes: Sequence[PrintedBlock], lines: Sequence[str]) -> bool:
-    needed = {line for line in _lines(draft.question_lines) if any(map(str.isalnum, lines[line - 1]))}
+    needed = {line for line in lines_in(draft.question_lines) if any(map(str.isalnum, lines[line - 1]))}
     needed = {
         line
         for line in needed

@@ -12,8 +12,8 @@ from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.files.text import read_text
 
 from .documents.convert import PDF, PHOTOS, WORD
+from .output import path_beside
 from .rules.wording import links
-from .sidecar import path_beside
 
 TEXTS = (".md", ".markdown", ".mmd", ".jsonl")
 _RANKS = {suffix: rank for rank, group in enumerate((TEXTS, (WORD,), (PDF,), PHOTOS)) for suffix in group}

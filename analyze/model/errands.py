@@ -12,9 +12,16 @@ from livek12bench.evaluate.store.fingerprints import digest
 
 from ..paper import SourcePaper
 from ..rules.records import Draft, spans
-from .details import apply_details, details_prompt, wanted_fields
-from .replies import read_object
-from .starts import read_pins, starts_prompt, unsettled_numbers, with_pins
+from .prompts import (
+    apply_details,
+    details_prompt,
+    read_object,
+    read_pins,
+    starts_prompt,
+    unsettled_numbers,
+    wanted_fields,
+    with_pins,
+)
 
 _ROLE = "parser"
 

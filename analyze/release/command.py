@@ -1,4 +1,4 @@
-"""`release`: checked papers and their twins become the splits of a set."""
+"""`release`: checked papers and their translations become the splits of a set."""
 
 import argparse
 import itertools
@@ -32,29 +32,29 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     from ..collection import read_originals
-    from .folder import ReleaseOrder, release
+    from .dataset import ReleaseConfig, release
 
     if not re.fullmatch("[0-9]{1,12}", flags.set):
         raise InputError(f"--set must be digits, such as 2701 for January 2027, not {flags.set!r}.")
     paper_dir = load_settings().paper_dir
     subjects = [normal_subject(word) for words in flags.subject or () for word in words.split(",") if word.strip()]
     papers = read_originals(flags.papers, paper_dir, subjects[0] if len(subjects) == 1 else None, but=flags.output)
-    order = ReleaseOrder(flags.set, flags.output.resolve(), subjects, flags.against or (), paper_dir, flags.dry_run)
-    admission, changes = release(papers, order)
-    for file, held in itertools.groupby(sorted(admission.held, key=lambda one: one[0]), lambda one: one[0]):
+    config = ReleaseConfig(flags.set, flags.output.resolve(), subjects, flags.against or (), paper_dir, flags.dry_run)
+    selection, changes = release(papers, config)
+    for file, held in itertools.groupby(sorted(selection.held, key=lambda one: one[0]), lambda one: one[0]):
         print(printable("\n  ".join([f"Held back from {file}:", *(f"{name}: {reason}" for _, name, reason in held)])))
-    if not admission.questions:
-        cure = "Settle what is listed above with `livek12bench review`" if admission.held else "Check --subject"
+    if not selection.questions:
+        cure = "Settle what is listed above with `livek12bench review`" if selection.held else "Check --subject"
         raise InputError(f"No question can be released, so {flags.output} is as it was. {cure}.")
     if corrected := [name for change in changes.values() for name in change.corrected]:
         print(printable(f"Corrected under the same id: {some(corrected, 50)}"))
-    for old, new in admission.outdated.items():
+    for old, new in selection.outdated.items():
         print(f"{new} has the place of {old} in its paper, but is too unlike it for a correction. Both are in the set.")
     rows = [[split, change.count, len(change.added), len(change.corrected)] for split, change in changes.items()]
     print_table(["split", "questions", "new", "corrected"], rows)
-    print(f"Held back: {len(admission.held)}." + " Dry run: nothing was written." * flags.dry_run)
+    print(f"Held back: {len(selection.held)}." + " Dry run: nothing was written." * flags.dry_run)
     if not flags.dry_run:
         folder = shlex.quote(str(flags.output))
-        print(printable(f"Sit it: livek12bench run --dataset {folder} --split {next(iter(changes))} --model MODEL"))
+        print(printable(f"Run it: livek12bench run --dataset {folder} --split {next(iter(changes))} --model MODEL"))
         print(printable(f"Publish it: hf upload OWNER/NAME {folder} . --repo-type dataset"))
     return COMPLETE

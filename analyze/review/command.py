@@ -22,9 +22,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> int:
-    from .address import ports_of
     from .papers import PaperFile, find_papers
-    from .server import ReviewServer
+    from .server import ReviewServer, ports_of
 
     paper_dir = load_settings().paper_dir
     papers = [PaperFile(path, paper_dir) for path in find_papers(flags.path)]

@@ -1,13 +1,127 @@
 "use strict";
 
+/**
+ * A control for each field of the open question. `open()` gives its entry, and `edited()` is called after each edit.
+ * `refresh()` follows the entry, and leaves alone every control that shows it already, with its cursor and its undo.
+ */
+function fieldsForm(open, edited) {
+  const WIDE = ["knowledge_points", "id"];
+  const NOUNS = { answer: "a part", images: "a figure" };
+
+  function box(value, label, typed) {
+    const area = el("textarea", { value, spellcheck: false, "aria-label": label });
+    const fit = () => (area.rows = Math.min(9, area.value.split("\n").reduce((sum, line) => sum + 1 + Math.floor(line.length / 50), 0)));
+    area.oninput = () => {
+      fit();
+      typed(area.value);
+    };
+    fit();
+    return area;
+  }
+
+  /** A box for each item, because an item may hold line breaks and commas. */
+  function listControl(name, typed) {
+    const [items, holder, noun] = [[...open().get(name)], el("div.items"), NOUNS[name] ?? "an item"];
+    const store = () => typed(items.filter((item) => item.trim()));
+    const redraw = (place, count, ...added) => {
+      items.splice(place, count, ...added);
+      store();
+      draw();
+      (holder.querySelectorAll("textarea")[place] ?? holder.lastChild).focus();
+    };
+    const row = (item, place) => el("div.row",
+      box(item, `${labelOf(name)} ${place + 1}`, (text) => store((items[place] = text))),
+      el("button", { "aria-label": `Remove ${noun} ${place + 1}`, onclick: () => redraw(place, 1) }, "×"));
+    const draw = () => fill(holder, items.map(row), el("button.small", { onclick: () => redraw(items.length, 0, "") }, `Add ${noun}`));
+    if (!items.length && name === "answer") items.push("");
+    return draw();
+  }
+
+  /** Numbers too are typed in a text box, which neither the wheel nor the browser's language can change. */
+  function control(name, typed) {
+    const [value, label] = [open().get(name), labelOf(name)];
+    if (Array.isArray(value)) return listControl(name, typed);
+    if (typeof value === "boolean") {
+      return el("input", { type: "checkbox", checked: value, "aria-label": label, onchange: ({ target }) => typed(target.checked) });
+    }
+    if (name === "question" || name === "solution" || value.includes("\n")) return box(value, label, typed);
+    return el("input", { value, autocomplete: "off", spellcheck: false, "aria-label": label, oninput: ({ target }) => typed(target.value) });
+  }
+
+  function field(name) {
+    const key = open().view.keys[name] ?? name.replace(/^other:/, "");
+    const undo = () => {
+      open().revert(name);
+      edited();
+      element.querySelector("input, textarea")?.focus();
+    };
+    const revert = el("button.link", { "aria-label": `Revert ${labelOf(name)}`, tabIndex: -1, onclick: undo }, "revert");
+    const [holder, refusal] = [el("div.control"), el("span.refusal")];
+    const title = el("span", labelOf(name), labelOf(name).toLowerCase() !== key.toLowerCase() && ` · ${key}`, revert);
+    const element = el("div.field", { "data-name": name }, title, holder, refusal);
+    let shown;
+    const typed = (value) => {
+      open().set(name, (shown = value));
+      edited();
+    };
+    element.refresh = () => {
+      const entry = open();
+      if (shown === undefined || !entry.means(name, shown, entry.get(name))) {
+        shown = entry.get(name);
+        fill(holder, control(name, typed));
+      }
+      revert.hidden = entry.from === null || !(name in entry.edits);
+      refusal.textContent = entry.refusal(name);
+      holder.firstChild.setAttribute("aria-invalid", Boolean(refusal.textContent));
+      element.classList.toggle("edited", !revert.hidden);
+      element.classList.toggle("whole", WIDE.includes(name) || holder.firstChild.tagName !== "INPUT");
+    };
+    return element;
+  }
+
+  const [form, fields] = [el("div.fields"), new Map()];
+  form.refresh = () => {
+    const present = Object.keys(open().values).filter((name) => name.startsWith("other:") || name in open().view.keys);
+    const names = [...new Set([...Object.keys(LABELS).filter((name) => present.includes(name)), ...present])];
+    for (const [name, element] of fields) if (!names.includes(name) && fields.delete(name)) element.remove();
+    for (const name of names) if (!fields.has(name)) fields.set(name, form.appendChild(field(name)));
+    fields.forEach((element) => element.refresh());
+  };
+  return form;
+}
+
+/** A tick for each of the paper's subsets, and a box for naming another. What stands in the box is saved too. */
+function subsetsForm(open, edited, known) {
+  const edit = (action) => (event) => {
+    action(event);
+    edited();
+  };
+  const ticks = el("span.ticks");
+  const another = el("input", { placeholder: "another…", size: 10, autocomplete: "off", "aria-label": "Another subset" });
+  another.oninput = edit(() => open().set("naming", another.value));
+  another.onkeydown = (event) => {
+    if (event.key === "Enter" && !event.isComposing) edit(() => open().finishNaming())();
+  };
+  const tick = (name) => el("label",
+    el("input", { type: "checkbox", name, onchange: edit(({ target }) => open().set(`subset:${name}`, target.checked)) }), name);
+  const form = el("div.row.subsets", el("span.soft", "Subsets"), ticks, another);
+  form.refresh = () => {
+    const drawn = [...ticks.querySelectorAll("input")].map((input) => input.name);
+    ticks.append(...known().filter((name) => !drawn.includes(name)).map(tick));
+    for (const input of ticks.querySelectorAll("input")) input.checked = open().get(`subset:${input.name}`);
+    if (another.value !== open().get("naming")) another.value = open().get("naming");
+  };
+  return form;
+}
+
 /** The open question: its preview, which stays in sight, and under it its flags, clashes and fields. */
-function questionPane(desk, open, { show, edited, restructure }) {
+function questionPane(session, open, { show, edited, restructure }) {
   const [heading, notices, actions] = [el("div.row"), el("div.notices"), el("div.row.actions")];
   const preview = el("div", { id: "preview", tabIndex: 0 });
   const fields = fieldsForm(open, edited);
   const subsets = subsetsForm(open, edited, () => {
-    const named = desk.draft.entries.flatMap((entry) => Object.keys(entry.edits)).filter((name) => name.startsWith("subset:"));
-    return [...new Set([...desk.draft.paper.subsets, ...named.map((name) => name.slice("subset:".length))])];
+    const named = session.draft.entries.flatMap((entry) => Object.keys(entry.edits)).filter((name) => name.startsWith("subset:"));
+    return [...new Set([...session.draft.paper.subsets, ...named.map((name) => name.slice("subset:".length))])];
   });
   let [previewed, reverted] = [null, null];
 
@@ -16,7 +130,7 @@ function questionPane(desk, open, { show, edited, restructure }) {
     const [text, images, key, solution, points, type, topics] = (previewed =
       ["question", "images", "answer", "solution", "point_value", "question_type", "knowledge_points"].map((name) => entry.meaning(name)));
     const turn = previewed;
-    const figures = await Promise.all(images.map(async (name) => ({ name, url: await desk.picture(name) })));
+    const figures = await Promise.all(images.map(async (name) => ({ name, url: await session.picture(name) })));
     if (turn !== previewed) return;
     const parts = key.map(Typeset.answer);
     const part = (name, ...content) => el("div", { "data-name": name }, content);
@@ -54,7 +168,7 @@ function questionPane(desk, open, { show, edited, restructure }) {
   };
 
   function flag(key) {
-    const whole = desk.draft.checked.has(key);
+    const whole = session.draft.checked.has(key);
     const done = el("input", { type: "checkbox", checked: whole || open().get(`checked:${key}`), disabled: whole });
     done.onchange = () => {
       open().set(`checked:${key}`, done.checked);
@@ -85,7 +199,7 @@ function questionPane(desk, open, { show, edited, restructure }) {
   }
 
   const step = (by, label) => {
-    const target = () => ((order) => order[order.indexOf(open()) + by])(desk.draft.inOrder);
+    const target = () => ((order) => order[order.indexOf(open()) + by])(session.draft.inOrder);
     return el("button", { id: label.toLowerCase(), title: `Alt+Page ${by > 0 ? "Down" : "Up"}`, disabled: !target(), onclick: () => show(target()) }, label);
   };
 
@@ -101,14 +215,14 @@ function questionPane(desk, open, { show, edited, restructure }) {
   function refresh() {
     const entry = open();
     const { flags, removed, clashes, changed, label, view } = entry;
-    update(heading, [label, changed, desk.draft.entries.length], () => [el("h2.grow", `Question ${label}`), revertButton(entry), step(-1, "Previous"), step(1, "Next")]);
-    update(notices, [removed, view.faults, clashes, view.digest, flags, flags.map((key) => [entry.get(`checked:${key}`), desk.draft.checked.has(key)])], () => [
+    update(heading, [label, changed, session.draft.entries.length], () => [el("h2.grow", `Question ${label}`), revertButton(entry), step(-1, "Previous"), step(1, "Next")]);
+    update(notices, [removed, view.faults, clashes, view.digest, flags, flags.map((key) => [entry.get(`checked:${key}`), session.draft.checked.has(key)])], () => [
       removed && el("p.notice", "This question will be removed when you save."),
       clashes.map(clash), view.faults.map((fault) => el("div.notice.fault", `In the file: ${fault}`)), flags.map(flag)]);
     update(actions, removed, () => [
-      el("button", { onclick: () => restructure(() => desk.draft.add(open(), 1)) }, "Add a question after this"),
-      el("button", { onclick: () => restructure(() => desk.draft.add(open(), 0)) }, "Add one before"),
-      act(removed ? "Keep this question" : "Remove this question", (one) => desk.saving || one.set("removed", !one.removed))]);
+      el("button", { onclick: () => restructure(() => session.draft.add(open(), 1)) }, "Add a question after this"),
+      el("button", { onclick: () => restructure(() => session.draft.add(open(), 0)) }, "Add one before"),
+      act(removed ? "Keep this question" : "Remove this question", (one) => session.saving || one.set("removed", !one.removed))]);
     fields.refresh();
     subsets.refresh();
   }

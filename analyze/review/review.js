@@ -1,8 +1,166 @@
 "use strict";
 
+/** What a question was read from: its printed page where there is one, and the lines of text. */
+const Source = (() => {
+  const CONTEXT_LINES = 3;
+  const PARTS = ["question", "answer"];
+  const SCALE = 1000; // boxes are in thousandths of the page
+  const MARGIN = 12;
+  const choice = { text: false, whole: false, zoom: 1 };
+
+  function lines({ lines: all }, view) {
+    const near = (part, number, slack) => view[part].lines.some(([first, last]) => number >= first - slack && number <= last + slack);
+    const whole = choice.whole || PARTS.every((part) => !view[part].lines.length);
+    const rows = [];
+    let previous = 0;
+    all.forEach((line, place) => {
+      const number = place + 1;
+      if (!whole && !PARTS.some((part) => near(part, number, CONTEXT_LINES))) return;
+      if (previous && number > previous + 1) rows.push(el("div.skip", "⋯"));
+      previous = number;
+      const part = PARTS.find((one) => near(one, number, 0)) ?? "other";
+      if (line.trim()) rows.push(el(`div.line.${part}`, el("span", number), el("span.source", line)));
+    });
+    return rows;
+  }
+
+  /** Each page once, with a frame around each part of the question on it. */
+  async function pages(session, view) {
+    const places = PARTS.flatMap((part) => view[part].pages.map((place) => ({ ...place, part })));
+    const percent = (length) => `${(100 * length) / SCALE}%`;
+    const frame = ({ part, box: [left, top, right, bottom] }) => {
+      const element = el(`div.frame.${part}`);
+      Object.assign(element.style, { left: percent(left), top: percent(top), width: percent(right - left), height: percent(bottom - top) });
+      return element;
+    };
+    // Large enough for the widest part to fill the pane.
+    const widest = Math.max(SCALE / 2, ...places.map(({ box }) => box[2] - box[0] + 2 * MARGIN));
+    return Promise.all([...new Set(places.map(({ picture }) => picture))].map(async (picture) => {
+      const [here, url] = [places.filter((place) => place.picture === picture), await session.picture(picture)];
+      const name = `${here[0].file}, page ${here[0].page}`;
+      if (!url) return el("p.notice", `The picture of ${name} is not at ${picture}.`);
+      const image = el("img", { src: url, alt: name });
+      await image.decode().catch(() => {});
+      const sheet = el("div.sheet", image, here.map(frame));
+      sheet.style.width = percent((choice.zoom * SCALE * SCALE) / Math.min(SCALE, widest));
+      return [el("p.soft.caption", name), sheet];
+    }));
+  }
+
+  function scrollTo(holder, selector) {
+    const [target, pane] = [holder.querySelector(selector), holder.getBoundingClientRect()];
+    const { top, left } = target?.getBoundingClientRect() ?? pane;
+    if (target) holder.scrollBy(left - pane.left - 8, top - pane.top - 60);
+  }
+
+  async function draw(session, view) {
+    const { source } = session.draft.paper;
+    const printed = PARTS.some((part) => view[part].pages.length);
+    if (!source && !printed) return fill(byId("source"), el("p.soft", "There is no source: analyze did not write this file here."));
+    const asText = source && (choice.text || !printed);
+    const holder = el("div.lines", { tabIndex: 0 });
+    const choose = (id, change) => () => {
+      Object.assign(choice, change);
+      draw(session, view);
+      byId(id).focus();
+    };
+    const button = (id, label, change, more) => el("button.small", { id, onclick: choose(id, change), ...more }, label);
+    const jump = (part, label) => el(`button.tag.${part}`, { title: `Scroll to the ${label}`, onclick: () => scrollTo(holder, `.${part}`) }, label);
+    const zoom = (by) => ({ zoom: Math.min(4, Math.max(0.4, choice.zoom * by)) });
+    fill(byId("source"),
+      el("div.row",
+        source && printed
+          ? el("span.grow", button("as-page", "Page", { text: false }, { "aria-pressed": !asText }), button("as-text", "Text", { text: true }, { "aria-pressed": asText }))
+          : el("h3.grow", source?.name),
+        jump("question", "question"), jump("answer", "key"),
+        asText
+          ? el("label.soft", el("input", { id: "whole", type: "checkbox", checked: choice.whole, onchange: choose("whole", { whole: !choice.whole }) }), " Whole paper")
+          : el("span", button("smaller", "−", zoom(0.8), { "aria-label": "Zoom out" }), button("larger", "+", zoom(1.25), { "aria-label": "Zoom in" }))),
+      holder);
+    fill(holder, asText ? lines(source, view) : await pages(session, view));
+    if (!asText || choice.whole) scrollTo(holder, holder.querySelector(".question") ? ".question" : ".answer");
+  }
+
+  return { draw };
+})();
+
+/** The paper as a whole: the list of questions, the paper's own flags, and the totals. */
+function overview(session, show, edited) {
+  const BLOCK_ROWS = 50; // the browser neither lays out nor paints a block that is out of sight
+  const rows = new Map();
+  let current = null;
+
+  function drawRow(entry) {
+    const flags = session.draft.flagsLeft(entry);
+    rows.get(entry).classList.toggle("removed", entry.removed);
+    return fill(rows.get(entry),
+      el("b", entry.label), el("span.gist.soft", Typeset.gist(entry.get("question"))),
+      entry.clashes.length ? el("span.tag.wrong", "clash") : entry.changed && el("span.tag", "edited"),
+      entry.view.faults.length > 0 && el("span.tag.wrong", "!"), flags > 0 && el("span.tag.part", flags));
+  }
+
+  function drawList() {
+    rows.clear();
+    const group = (title, first) => {
+      const entries = session.draft.entries.filter((entry) => entry.listedFirst === first);
+      for (const entry of entries) rows.set(entry, el("button.entry", { tabIndex: -1, onclick: () => show(entry) }));
+      const blocks = [];
+      for (let start = 0; start < entries.length; start += BLOCK_ROWS) {
+        blocks.push(el("div.block", entries.slice(start, start + BLOCK_ROWS).map(drawRow)));
+        blocks.at(-1).style.setProperty("--rows", blocks.at(-1).childElementCount);
+      }
+      return entries.length > 0 && [el("h4", title), blocks];
+    };
+    const scrolled = byId("list").scrollTop;
+    fill(byId("list"), group("Flagged", true), group("Not flagged", false)).scrollTop = scrolled;
+  }
+
+  function drawFlags() {
+    const { paper, checked } = session.draft;
+    const flag = ({ key, text }) => {
+      const tick = ({ target }) => {
+        checked[target.checked ? "add" : "delete"](key);
+        session.draft.entries.filter((entry) => entry.flags.includes(key)).forEach(drawRow);
+        edited();
+      };
+      return el("div.notice.flag", el("span.grow", text), el("label", el("input", { type: "checkbox", checked: checked.has(key), onchange: tick }), " Checked"));
+    };
+    const faulty = session.draft.entries.filter((entry) => entry.view.faults.length);
+    const link = (entry) => el("button.link", { onclick: () => show(entry) }, entry.label);
+    const notices = [
+      faulty.length > 0 && el("div.notice.fault", `solve refuses this paper until ${faulty.length > 1 ? "these questions are" : "this question is"} mended:`,
+        faulty.slice(0, 30).map(link), faulty.length > 30 && " …"),
+      ...paper.notes.map((note) => el("div.notice", note)), ...paper.flags.map(flag),
+    ].filter(Boolean);
+    fill(byId("whole-paper"), el("summary", `About the whole paper (${notices.length})`), notices).hidden = !notices.length;
+  }
+
+  function drawTotals() {
+    const { kept, points } = session.draft;
+    const left = kept.filter((entry) => session.draft.flagsLeft(entry)).length;
+    byId("summary").textContent = `${counted(kept.length, "question")} · ${counted(points, "point")} · ${left} flagged`;
+  }
+
+  /** Scrolls the list alone: on a phone, the page would follow it. */
+  function mark(entry) {
+    current?.removeAttribute("aria-current");
+    (current = rows.get(entry)).setAttribute("aria-current", true);
+    const [row, list] = [current, byId("list")].map((element) => element.getBoundingClientRect());
+    if (row.top < list.top || row.bottom > list.bottom) byId("list").scrollBy(0, row.top - list.top - list.height / 3);
+  }
+
+  function draw() {
+    drawList();
+    drawFlags();
+    drawTotals();
+  }
+
+  return { draw, drawRow, drawTotals, mark };
+}
+
 (() => {
   const MERGES = 3; // a file that changes during as many saves in a row is being written by a program
-  let [desk, open, list, pane] = [null, null, null, null];
+  let [session, open, list, pane] = [null, null, null, null];
   let [loads, askedAgain] = [0, false];
 
   function report(message, ...more) {
@@ -10,10 +168,10 @@
   }
 
   function drawStatus(otherwise = "") {
-    const { unsaved, checked } = desk.draft;
+    const { unsaved, checked } = session.draft;
     const parts = [unsaved && counted(unsaved, "question"), checked.size && counted(checked.size, "flag")].filter(Boolean);
     byId("status").textContent = parts.length ? `${parts.join(" and ")} not saved` : otherwise;
-    if (desk.storageFault) report(desk.storageFault);
+    if (session.storageFault) report(session.storageFault);
   }
 
   const afterTyping = debounced(() => {
@@ -23,7 +181,7 @@
 
   /** Called for each key, so it draws nothing of the other questions. */
   function edited() {
-    desk.keep();
+    session.keep();
     pane.refresh();
     list.drawRow(open);
     drawStatus();
@@ -31,16 +189,16 @@
   }
 
   function remember() {
-    const place = new URLSearchParams({ paper: desk.name, question: desk.draft.entries.indexOf(open) + 1 });
+    const place = new URLSearchParams({ paper: session.name, question: session.draft.entries.indexOf(open) + 1 });
     history.replaceState(null, "", `#${place}`);
   }
 
   function show(entry) {
     const focused = document.activeElement?.id;
     open = entry;
-    pane = questionPane(desk, () => open, { show, edited, restructure });
+    pane = questionPane(session, () => open, { show, edited, restructure });
     list.mark(entry);
-    Source.draw(desk, entry.view);
+    Source.draw(session, entry.view);
     remember();
     if (focused) byId(focused)?.focus({ preventScroll: true });
     const main = document.querySelector("main");
@@ -48,7 +206,7 @@
   }
 
   function restructure(change) {
-    if (desk.saving) return;
+    if (session.saving) return;
     const entry = change();
     list.draw();
     show(entry);
@@ -58,7 +216,7 @@
 
   /** Draw a draft that has taken the place of `before`, at the same question if it has that. */
   function carryOn(before) {
-    const { draft } = desk;
+    const { draft } = session;
     const added = ({ entries }) => entries.filter((entry) => entry.from === null && !entry.removed);
     const sameText = (entry) => entry.meaning("question") === open.meaning("question");
     let same = open.from === null ? undefined : draft.find(open.locator);
@@ -77,32 +235,32 @@
   }
 
   async function load(name, number) {
-    const [turn, next] = [++loads, new Desk(name)];
-    const mayLeave = () => !desk?.storageFault || !desk.draft.changed || confirm("Discard the corrections that are not saved?");
+    const [turn, next] = [++loads, new Session(name)];
+    const mayLeave = () => !session?.storageFault || !session.draft.changed || confirm("Discard the corrections that are not saved?");
     try {
       await next.open();
       if (turn !== loads) return;
       if (mayLeave()) {
-        desk = next;
-        list = overview(desk, show, edited);
+        session = next;
+        list = overview(session, show, edited);
         report("");
         list.draw();
-        show(desk.draft.entries[number - 1] ?? desk.draft.inOrder[0]);
+        show(session.draft.entries[number - 1] ?? session.draft.inOrder[0]);
         drawStatus();
       }
     } catch (error) {
       report(error.message);
     }
-    if (desk) byId("paper").value = desk.name;
+    if (session) byId("paper").value = session.name;
     for (const option of byId("paper").options) {
-      const { questions = [], checked = [] } = new Desk(option.value).stored ?? {};
-      const waiting = option.value !== desk?.name && questions.length + checked.length > 0;
+      const { questions = [], checked = [] } = new Session(option.value).stored ?? {};
+      const waiting = option.value !== session?.name && questions.length + checked.length > 0;
       option.text = option.value + (waiting ? " (not saved)" : "");
     }
   }
 
   function download() {
-    const { kept, paper } = desk.draft;
+    const { kept, paper } = session.draft;
     const records = kept.map((entry) => {
       const { from, set } = entry.correction;
       const unread = Object.keys(entry.edits).filter((name) => entry.refusal(name)).map((name) => [entry.view.keys[name] ?? labelOf(name), entry.get(name)]);
@@ -112,14 +270,14 @@
       return { ...paper.questions[from], ...set, ...Object.fromEntries(unread), ...(retagged && { [entry.view.keys.subset ?? "subset"]: subsets }) };
     });
     const file = new Blob([JSON.stringify(records, null, 2)], { type: "application/json" });
-    el("a", { href: URL.createObjectURL(file), download: desk.name }).click();
+    el("a", { href: URL.createObjectURL(file), download: session.name }).click();
   }
 
   async function saveAndMerge(its) {
     const drawn = async (step) => {
       const before = { entries: its.draft.entries };
       await step();
-      if (its === desk) carryOn(before);
+      if (its === session) carryOn(before);
     };
     if (!its.draft.changed) return drawn(() => its.merge()); // the status then speaks of the file as it is now
     for (let merges = 0; its.draft.changed; merges++) {
@@ -134,7 +292,7 @@
 
   /** The page stays live meanwhile, so the cursor keeps its place and no key is lost. */
   async function save() {
-    const its = desk;
+    const its = session;
     askedAgain = Boolean(its?.saving);
     if (!its || its.saving) return;
     its.saving = true;
@@ -142,13 +300,13 @@
     try {
       await saveAndMerge(its);
       report("");
-      const faulty = desk.draft.entries.filter((entry) => entry.view.faults.length).length;
+      const faulty = session.draft.entries.filter((entry) => entry.view.faults.length).length;
       drawStatus(faulty ? `Written, but solve refuses ${counted(faulty, "question")}` : "Saved");
     } catch (error) {
       drawStatus();
       pane.refresh();
-      const go = () => desk.draft.entries.includes(error.entry) && show(error.entry);
-      report(`Not saved${its === desk ? "" : `: ${its.name}`}. ${error.message}`, its === desk && (error.entry
+      const go = () => session.draft.entries.includes(error.entry) && show(error.entry);
+      report(`Not saved${its === session ? "" : `: ${its.name}`}. ${error.message}`, its === session && (error.entry
         ? error.entry !== open && el("button", { onclick: go }, "Go to it")
         : el("button", { onclick: download }, "Download my version")));
     }
@@ -157,15 +315,15 @@
   }
 
   async function follow() {
-    const [its, before] = [desk, desk?.draft];
-    if ((await its?.follow()) && its === desk) carryOn(before);
+    const [its, before] = [session, session?.draft];
+    if ((await its?.follow()) && its === session) carryOn(before);
   }
 
   byId("paper").onchange = ({ target }) => load(target.value);
   byId("save").onclick = save;
   addEventListener("storage", debounced(follow, 300));
   for (const event of ["focus", "pageshow", "visibilitychange"]) addEventListener(event, follow);
-  addEventListener("beforeunload", (event) => desk?.draft.changed && event.preventDefault());
+  addEventListener("beforeunload", (event) => session?.draft.changed && event.preventDefault());
   addEventListener("keydown", (event) => {
     const saves = (event.ctrlKey || event.metaKey) && !event.altKey && (/^[a-z]$/i.test(event.key) ? event.key.toLowerCase() === "s" : event.code === "KeyS");
     const step = event.altKey && { PageUp: "previous", PageDown: "next" }[event.key];

@@ -1,1 +1,4 @@
-"""From lines of OCR text to questions with keys and points, by rule: cut, split, number, attach, check."""
+"""Rules that turn a paper's lines into questions, without a model. Start with `parser.parse`.
+
+lines -> `pieces` -> `numbering` -> `blocks` -> `keys`, `points` -> `checks`
+"""

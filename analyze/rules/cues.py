@@ -1,9 +1,10 @@
 """The small signs inside questions and answers: numbers, tags, options, sub-questions and points."""
 
 import re
+from collections.abc import Sequence
 
 from .records import Marker, Piece
-from .wording import BLANK, CJK, masked, narrow, plain, tight
+from .wording import BLANK_MARK, CJK, masked, narrow, plain, tight
 
 _LEAD = r"[\s#*]{0,40}(?:- )?"
 _AMOUNT = r"(\d{1,3}(?:\.\d)?)"
@@ -85,9 +86,18 @@ def read_tag(text: str) -> tuple[str, str] | None:
     if not found or (found["analysis"] and not found["open"]):
         return None
     rest = text[found.end() :]
-    if not found["open"] and BLANK.match(rest.lstrip("$ ")) and len(tight(BLANK.sub("", rest))) < 8:
+    if not found["open"] and BLANK_MARK.match(rest.lstrip("$ ")) and len(tight(BLANK_MARK.sub("", rest))) < 8:
         return None  # a line on which the candidate is to write
     return next((name for name in _TAGS if found[name]), "solution"), rest
+
+
+def looks_like_answer(pieces: Sequence[Piece], at: int) -> bool:
+    """Whether the number at `at` is followed by a key or a solution rather than by a question."""
+    piece = pieces[at]
+    rest = head_points(piece.body)[1]
+    if piece.tag or letters_of(rest) or read_tag(rest) or re.match(r"解\s*[(（]", rest):
+        return True
+    return not rest.strip() and at + 1 < len(pieces) and bool(pieces[at + 1].tag)
 
 
 def opens_list(piece: Piece) -> Marker | None:
@@ -190,7 +200,7 @@ def subparts(text: str) -> list[int]:
 
 def ends_like_question(text: str) -> bool:
     tail = text.rstrip("$.。 \n")[-40:]
-    return bool(_ASKS.search(tight(tail)) or re.search(rf"(?:{BLANK.pattern})[$ ]*.{{0,3}}$", tail))
+    return bool(_ASKS.search(tight(tail)) or re.search(rf"(?:{BLANK_MARK.pattern})[$ ]*.{{0,3}}$", tail))
 
 
 def ends_with_bracket(text: str) -> bool:

@@ -14,10 +14,9 @@ _STATED_TOTAL = re.compile(
     r"|total:?(\d{1,3})(?:marks|points)|(\d{1,3})(?:marks|points)intotal",
     re.IGNORECASE,
 )
-Chain = Sequence[Heading]
 
 
-def said(headings: Chain, number: int, matter: str) -> float | bool | None:
+def heading_value(headings: Sequence[Heading], number: int, matter: str) -> float | bool | None:
     return next((value for heading in headings if (value := heading.says(number, matter)) is not None), None)
 
 
@@ -27,9 +26,9 @@ def stated_total(frame: Sequence[Piece]) -> float | None:
     return float(next(filter(None, found.groups()))) if found else None
 
 
-def give_points(draft: Draft, own: Chain, among_answers: Chain) -> None:
+def give_points(draft: Draft, own: Sequence[Heading], among_answers: Sequence[Heading]) -> None:
     headings = [*own, *among_answers]
-    each = said(headings, draft.printed, "each")
+    each = heading_value(headings, draft.printed, "each")
     if draft.points is None:
         draft.points = each or spread_points(draft.text)
     elif each and each != draft.points:
@@ -44,7 +43,7 @@ def give_points(draft: Draft, own: Chain, among_answers: Chain) -> None:
             and section.total % section.count == 0
         ):
             draft.points = section.total / section.count
-    if draft.kind == CHOICE and said(headings, draft.printed, "one_letter") is not True:
+    if draft.kind == CHOICE and heading_value(headings, draft.printed, "one_letter") is not True:
         draft.partial_points = next((heading.partial for heading in headings if heading.partial), None)
 
 
@@ -55,7 +54,7 @@ def group_optional(drafts: Sequence[Draft], blocks: Sequence[Block]) -> None:
     for draft, block in zip(drafts, blocks, strict=True):
         module = next((heading.title for heading in block.headings if heading.level == MODULE), "")
         elective = re.match(r"\W{0,2}(物理|化学|生物)?\W{0,3}选修", module or draft.text)
-        optional = said(block.headings, draft.printed, "optional")
+        optional = heading_value(block.headings, draft.printed, "optional")
         belongs = ((elective and elective[1]) or "") if optional or (elective and optional is None) else None
         if belongs is not None:
             if belongs != previous and (belongs or previous is None) and (previous != "" or not groups):

@@ -1,7 +1,7 @@
 """What the rules pass from step to step."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -141,6 +141,10 @@ def line_ranges(pieces: Sequence[Piece]) -> list[tuple[int, int]]:
     return ranges
 
 
+def lines_in(ranges: Iterable[tuple[int, int]]) -> list[int]:
+    return [line for first, last in ranges for line in range(first, last + 1)]
+
+
 def spans(numbers: Sequence[int]) -> str:
     """As in "3-5, 9"."""
     runs: list[list[int]] = []
@@ -158,5 +162,5 @@ def named(drafts: Sequence[Draft]) -> str:
 
 
 def lines_named(pieces: Sequence[Piece]) -> str:
-    lines = spans([line for first, last in line_ranges(pieces) for line in range(first, last + 1)])
+    lines = spans(lines_in(line_ranges(pieces)))
     return f"line {lines}" if lines.isdigit() else f"lines {lines}"

@@ -13,7 +13,7 @@ IMAGE = re.compile(
     r"!\[[^\]\n]{0,300}\]\(\s*(?:<(?P<angled>[^<>\n]+)>|(?P<link>(?:[^()\n\"]|\([^()\n]{0,40}\))*))(?:\"[^\"\n]*\")?\)"
     r"|<img\b[^<>]*?\bsrc=[\"'](?P<source>[^\"'<>]+)[\"'][^<>]*>"
 )
-BLANK = re.compile(
+BLANK_MARK = re.compile(
     r"(?:\\?_){3,}|\\qquad|\\underline\s*\{(?:\s|\\q?quad|\\hspace\{\w+\}|\\[ ,;])*\}|▲|<u>\s*</u>|\.{8,}"
 )
 CAPTION = re.compile(r"\(?(?:第?\d+题图|图\(?\w{1,2}\)?|[甲乙丙丁a-d]|Fig(?:ure|\.)?[\d.]+)\)?")
@@ -22,7 +22,7 @@ MENTIONS_FIGURE = re.compile(
     r"|(?i:(?:figure|diagram|graph)s?(?:below|above|shows)|(?:shownin|in|see)(?:the)?(?:figure|diagram|fig\.))"
 )
 _OPAQUE = re.compile(rf"\$\$[^$]*\$\$|\$[^$]*\$|\\\(.{{0,400}}?\\\)|{IMAGE.pattern}")
-_DRESS = re.compile(
+_FORMATTING = re.compile(
     r"\\(?:math(?:rm|bf|it|sf|bb)|text(?:bf|rm|it)?|boldsymbol|operatorname|left|right|q?quad|displaystyle)(?![a-z])"
     r"|\\[,;! ()\[\]]|\\(?=[._*~-])|[${}*#]|</?(?:u|br|div|p|center|sub|sup)" + ATTRIBUTES
 )
@@ -40,9 +40,9 @@ def masked(text: str) -> str:
 
 @functools.lru_cache(maxsize=32768)  # most steps look at the same lines
 def plain(text: str) -> str:
-    """The words alone, on one line, without Markdown, pictures or the LaTeX that only dresses them."""
+    """The words alone, on one line, without Markdown, pictures or the LaTeX that only formats them."""
     text = narrow(IMAGE.sub(" ", text)).replace("{~", "{").replace("\\sim", "~")
-    return " ".join(_DRESS.sub(lambda found: " " if "quad" in found[0] else "", text).split())
+    return " ".join(_FORMATTING.sub(lambda found: " " if "quad" in found[0] else "", text).split())
 
 
 def tight(text: str) -> str:

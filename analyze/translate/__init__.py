@@ -1,1 +1,1 @@
-"""A paper's English twin: translated by a model, and checked by rule."""
+"""A paper's English translation: written by a model, and checked by rule."""

@@ -1,4 +1,4 @@
-"""`translate`: each Chinese paper gets an English twin beside it."""
+"""`translate`: each Chinese paper gets an English translation beside it."""
 
 import argparse
 import shlex
@@ -17,15 +17,15 @@ EXAMPLE = "parsed --to en --model gpt-6.2-sol --max-cost 5"
 def add_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("papers", type=path, nargs="+", metavar="PAPERS", help="papers, or folders of them")
-    add("--to", choices=["en"], default="en", help="the twin's language")
+    add("--to", choices=["en"], default="en", help="the translation's language")
     add("--model", required=True, metavar="NAME", help="the translator")
-    add("--overwrite", action="store_true", help="replace twins that are there, edited or not; a copy is kept")
+    add("--overwrite", action="store_true", help="replace translations that are there, edited or not; a copy is kept")
     add_options(parser, CALLS)
 
 
 def run(flags: Namespace) -> int:
     from ..collection import read_originals
-    from .twins import translate
+    from .files import translate
 
     settings = settings_of(flags)
     originals = read_originals(flags.papers, settings.paper_dir)
@@ -35,17 +35,22 @@ def run(flags: Namespace) -> int:
             print(printable(f"Skipped {paper.path}: it is not in Chinese."))
     if not papers:
         raise InputError("There is nothing to translate. Name Chinese papers, or the folder that analyze wrote.")
-    twins, outcome = translate(papers, flags.model, flags.overwrite, settings)
+    translations, outcome = translate(papers, flags.model, flags.overwrite, settings)
     print_outcome(outcome)
     if settings.dry_run:
         return outcome.status
-    for twin in twins:
-        lines = [f"{name}: {flag}" for name, found in twin.flags.items() for flag in found]
-        lines += [f"What it replaced is kept as {twin.backup}."] if twin.backup else []
-        if twin.count:
-            print(printable("\n  ".join([str(twin.path), *lines])))
-    rows = [[twin.path.name, twin.count, len(twin.flags), len(twin.missing)] for twin in twins]
-    print_table(["twin", "questions", "flagged", "missing"], rows)
-    if flagged := [twin.path for twin in twins if twin.flags]:
+    for translation in translations:
+        lines = [f"{name}: {flag}" for name, found in translation.flags.items() for flag in found]
+        lines += [f"What it replaced is kept as {translation.backup}."] if translation.backup else []
+        if translation.count:
+            print(printable("\n  ".join([str(translation.path), *lines])))
+    rows = [
+        [translation.path.name, translation.count, len(translation.flags), len(translation.missing)]
+        for translation in translations
+    ]
+    print_table(["translation", "questions", "flagged", "missing"], rows)
+    if flagged := [translation.path for translation in translations if translation.flags]:
         print(printable(f"Next: livek12bench review {shlex.quote(str(flagged[0].parent))}"))
-    return print_spending(outcome, {twin.path.name: twin.missing for twin in twins}, settings)
+    return print_spending(
+        outcome, {translation.path.name: translation.missing for translation in translations}, settings
+    )

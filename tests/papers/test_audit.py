@@ -5,9 +5,8 @@ import random
 import pytest
 from mock_papers import HEAD, OPTIONS, choices, codes, flagged, keys, read, stem
 
-from livek12bench.analyze.rules.normal import normalise
-from livek12bench.analyze.rules.pairing import is_answers_only, mismatch
-from livek12bench.analyze.rules.parser import parse
+from livek12bench.analyze.rules.parser import is_answers_only, mismatch, parse
+from livek12bench.analyze.rules.pieces import normalise
 
 PARTS = "1.（6分）把铁钉放入硫酸铜溶液。\n(1)析出的金属是____。\n(2)反应类型是____。\n(3)溶液变为____色。\n"
 
@@ -73,9 +72,9 @@ def test_a_key_that_cannot_be_trusted(answer, expected, flags):
     assert (keys(parsed), codes(parsed.questions[0].flags)) == ([expected], flags)
 
 
-def test_a_converters_doubts_reach_the_question_or_key_that_they_touch():
+def test_a_converters_warnings_reach_the_question_or_key_that_they_touch():
     lines = f"{PARTS}【答案】(1)铜 (2)置换 (3)浅绿\n【解析】铁更活泼。".split("\n")
-    found = {line: codes(parse(lines, doubts={line: "flat"}).questions[0].flags) for line in (2, 5, 6)}
+    found = {line: codes(parse(lines, warnings={line: "flat"}).questions[0].flags) for line in (2, 5, 6)}
     assert found == {2: ["damaged_formula"], 5: ["damaged_key"], 6: []}
 
 
@@ -178,10 +177,13 @@ def test_each_question_of_a_combined_paper_has_its_subject_or_a_flag():
 
 
 def test_answers_in_a_file_of_their_own_are_checked_by_content():
+    def misfit(paper, answers):
+        return mismatch(paper, answers, parse([*paper, *answers], answers_at=len(paper) + 1))
+
     paper = (HEAD + choices([1, 2, 3, 4])).split("\n")
     fitting = ["数学答案\n1-4 ABCD", "1.A\n2.B\n3.C\n4.D", "评分说明：\n1.只给整数分。\n一、选择题\n1-4 ABCD"]
     unfit = ["物理答案\n1-4 ABCD", "答案\n1-8 ABCDABCD", "答案\n7.A 8.B", "答案\n1. 铜\n2. 铁\n3. 5 m\n4. 氧气"]
     assert all(is_answers_only(text.split("\n")) for text in fitting + unfit)
-    assert [bool(mismatch(paper, text.split("\n"))) for text in fitting + unfit] == [False] * 3 + [True] * 4
+    assert [bool(misfit(paper, text.split("\n"))) for text in fitting + unfit] == [False] * 3 + [True] * 4
     edition = f"参考答案与试题解析\n{choices([1, 2, 3, 4], '【答案】A')}".split("\n")
-    assert not is_answers_only(paper) and not is_answers_only(edition) and not mismatch(paper, edition)
+    assert not is_answers_only(paper) and not is_answers_only(edition) and not misfit(paper, edition)

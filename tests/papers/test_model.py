@@ -5,7 +5,7 @@ import json
 import pytest
 from loopback import Say
 
-from livek12bench.analyze.model.replies import read_object
+from livek12bench.analyze.model.prompts import read_object
 
 PAPER = r"""# 数学试卷
 一、选择题：每小题5分

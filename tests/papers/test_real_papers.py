@@ -1,6 +1,6 @@
 import json
 
-from livek12bench.analyze import sidecar
+from livek12bench.analyze.output import read_sidecar
 
 HOLDS = {
     "keys": lambda question, value: question["答案"] == value,
@@ -31,7 +31,7 @@ def test_the_real_papers_match_their_truth(cli, shared):
 def test_the_known_faults_give_their_expected_results(cli, shared):
     folder = shared / "paper_faults"
     result = cli("analyze", "--ocr-dir", folder, "--save-dir", "out", "--rules-only", status=1)
-    written = {path: sidecar.read_sidecar(path).source for path in (cli.folder / "out").glob("*.json")}
+    written = {path: read_sidecar(path).source for path in (cli.folder / "out").glob("*.json")}
     for case in json.loads((folder / "expected.json").read_text(encoding="utf-8")):
         name, expect = case["input"], case["expect"]
         paths = [path for path, source in written.items() if name in source]

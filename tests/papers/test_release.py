@@ -79,12 +79,12 @@ def test_from_papers_to_a_sat_split(cli, server, paper):
     save(cli, "mock.en.json", [cart | {"question": f"Edited. {cart['question']}"}, least])
     translate()
     assert [BLOCK in asked.text for asked in server.take()] == [True]
-    twins = load(cli, "mock.en.json")
-    assert twins[0]["question"].startswith("Edited.") and twins[1]["answer"] == ["three"]
+    translations = load(cli, "mock.en.json")
+    assert translations[0]["question"].startswith("Edited.") and translations[1]["answer"] == ["three"]
 
     released = cli("release", "parsed", "--set", "2701", "--output", "set")
     assert "least: it is flagged: translation" in released.out
-    save(cli, "mock.en.json", [*twins[:2], least | {"question": ENGLISH[LEAST], "flags": []}])
+    save(cli, "mock.en.json", [*translations[:2], least | {"question": ENGLISH[LEAST], "flags": []}])
     cli("release", "parsed", "--set", "2701", "--output", "set")
     dataset = splits(cli)
     ends = ["2701_physics_0001", "2701_physics_0002", "2701_math_0001"]

@@ -4,7 +4,7 @@
 # fmt: off
 import pytest
 
-from livek12bench.analyze.catalogue import Catalogue, Sketch
+from livek12bench.analyze.duplicates import DuplicateIndex, Signature
 from livek12bench.analyze.translate.checks import faults
 
 # A question and its key, and the same in other words.
@@ -36,9 +36,9 @@ OTHERS = [
 
 @pytest.mark.parametrize(("pair", "repeats"), [(pair, pair in REPEATS) for pair in REPEATS + OTHERS])
 def test_repeats(pair, repeats):
-    catalogue = Catalogue()
-    catalogue.add(Sketch("first", pair[0], [pair[1]]))
-    assert bool(catalogue.originals(Sketch("second", pair[2], [pair[3]]))) == repeats
+    index = DuplicateIndex()
+    index.add(Signature("first", pair[0], [pair[1]]))
+    assert bool(index.originals(Signature("second", pair[2], [pair[3]]))) == repeats
 
 
 SOURCE = "5月，点A处有2个电荷，$q=-3\\times10^{-6}$ C，温度为-4 ℃，CO<sub>2</sub>有1.5万升，则____\n![](f.png)\nA．$x>1$ B．2 kg C．3 kg D．不变"

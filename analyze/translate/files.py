@@ -1,4 +1,4 @@
-"""Makes and keeps a paper's twin, `<name>.en.json`. What it has stays, since a person may have edited it."""
+"""Makes and keeps a paper's translation, `<name>.en.json`. What it has stays, since a person may have edited it."""
 
 import contextlib
 import os
@@ -18,8 +18,8 @@ from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.settings import Settings
 from livek12bench.evaluate.store.call_log import CallLog
 
-from ..collection import TWIN_FIELD, TWIN_VERSION, Original, fingerprint, flags_of
-from ..sidecar import digest, path_beside
+from ..collection import TRANSLATION_FIELD, TRANSLATION_VERSION, Original, fingerprint, flags_of
+from ..output import digest, path_beside
 from .errands import Translation, all_parts, chinese_parts
 
 _CALL_LOG = "translation.calls"
@@ -27,7 +27,7 @@ _OF_THE_ORIGINAL = ("flags", "source_lines", "question_type_raw")
 
 
 @dataclass
-class Twin:
+class TranslatedPaper:
     path: Path
     count: int = 0
     flags: dict[str, list[str]] = field(default_factory=dict)  # by id
@@ -37,10 +37,10 @@ class Twin:
 
 def translate(
     papers: Sequence[Original], model: str, overwrite: bool, settings: Settings
-) -> tuple[list[Twin], "Outcome"]:
+) -> tuple[list[TranslatedPaper], "Outcome"]:
     """Paid replies are kept beside each paper, in `.analyze/`."""
     with contextlib.ExitStack() as stack:
-        before = {paper.path: _content(paper.twin_path) for paper in papers}
+        before = {paper.path: _content(paper.translation_path) for paper in papers}
         logs: dict[Path, CallLog] = {}
         errands: dict[str, Translation] = {}  # by fingerprint, so that a repeated question is bought once
         for paper in papers:
@@ -50,7 +50,9 @@ def translate(
                 if path.exists() or not settings.dry_run:
                     stack.enter_context(logs[path].writing())
             for question in paper.questions:
-                if (overwrite or not _stands(paper.twin_of(question), model)) and fingerprint(question) not in errands:
+                if (overwrite or not _stands(paper.translation_of(question), model)) and fingerprint(
+                    question
+                ) not in errands:
                     errands[fingerprint(question)] = Translation(chinese_parts(question), model, logs[path])
         outcome = run_errands(errands.values(), settings, "translate")
         if settings.dry_run:
@@ -58,43 +60,47 @@ def translate(
         return [_write(paper, errands, model, overwrite, before[paper.path]) for paper in papers], outcome
 
 
-def _stands(twin: Question | None, model: str) -> bool:
+def _stands(translation: Question | None, model: str) -> bool:
     """Another model gets a try at what one has failed."""
-    return twin is not None and (not flags_of(twin) or twin.extra.get(TWIN_FIELD, {}).get("model", model) == model)
+    return translation is not None and (
+        not flags_of(translation) or translation.extra.get(TRANSLATION_FIELD, {}).get("model", model) == model
+    )
 
 
 def _write(
     paper: Original, errands: Mapping[str, Translation], model: str, overwrite: bool, before: bytes | None
-) -> Twin:
-    twin, records, kept = Twin(paper.twin_path), [], []
+) -> TranslatedPaper:
+    translation, records, kept = TranslatedPaper(paper.translation_path), [], []
     for question in paper.questions:
-        english = paper.twin_of(question)
+        english = paper.translation_of(question)
         if overwrite or not _stands(english, model):
             if result := errands[fingerprint(question)].result():
                 english = _translated(question, *result, model)
             else:
-                twin.missing.append(question.id)
+                translation.missing.append(question.id)
         if english:
             kept.append(english)
-            records.append(_record(question, english, twin.path.parent))
-            twin.flags |= {question.id: flags_of(english)} if flags_of(english) else {}
-    twin.count, content = len(records), paper_bytes(records)
+            records.append(_record(question, english, translation.path.parent))
+            translation.flags |= {question.id: flags_of(english)} if flags_of(english) else {}
+    translation.count, content = len(records), paper_bytes(records)
     if not records or content == before:
-        return twin
-    with locked(twin.path, wait_seconds=10):
-        if _content(twin.path) != before:
-            raise InputError(f"{twin.path} was edited while the model worked. Run this again; nothing is bought twice.")
-        if before and any(old not in kept for old in paper.twins):
-            twin.backup = path_beside(twin.path, f"before-{digest(before)[:8]}")
-            write_atomically(twin.backup, before)
-        write_atomically(twin.path, content)
-    return twin
+        return translation
+    with locked(translation.path, wait_seconds=10):
+        if _content(translation.path) != before:
+            raise InputError(
+                f"{translation.path} was edited while the model worked. Run this again; nothing is bought twice."
+            )
+        if before and any(old not in kept for old in paper.translations):
+            translation.backup = path_beside(translation.path, f"before-{digest(before)[:8]}")
+            write_atomically(translation.backup, before)
+        write_atomically(translation.path, content)
+    return translation
 
 
 def _translated(question: Question, english: Mapping[str, str], faults: Sequence[str], model: str) -> Question:
     text, *answer, solution, topics = (english.get(name) or text for name, text in all_parts(question).items())
-    note = {"version": TWIN_VERSION, "of": fingerprint(question), "model": model}
-    extra = {TWIN_FIELD: note, "flags": [f"translation: {fault}" for fault in faults]}
+    note = {"version": TRANSLATION_VERSION, "of": fingerprint(question), "model": model}
+    extra = {TRANSLATION_FIELD: note, "flags": [f"translation: {fault}" for fault in faults]}
     return replace(question, text=text, answer=tuple(answer), solution=solution, knowledge_points=topics, extra=extra)
 
 
@@ -107,7 +113,7 @@ def _record(question: Question, english: Question, folder: Path) -> dict[str, An
     record["images"] = [
         image if is_link(image) else Path(os.path.relpath(image, folder)).as_posix() for image in english.images
     ]
-    note = {TWIN_FIELD: english.extra[TWIN_FIELD]} if TWIN_FIELD in english.extra else {}
+    note = {TRANSLATION_FIELD: english.extra[TRANSLATION_FIELD]} if TRANSLATION_FIELD in english.extra else {}
     return record | note | {"flags": flags_of(english)}
 
 
