@@ -4,10 +4,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from .dates import Period
+
 CHOICE, BLANK, OPEN, PROOF, UNKNOWN = "multiple_choice", "fill_in_blank", "open_ended", "proving", "unknown"
 SUBJECTS = ("math", "physics", "chemistry", "biology")
 DEFAULT_POINTS = 10.0
 DEFAULT_MAX_TOKENS = 32768
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a marking scheme."""
+
+    points: float
+    criterion: str
+    part: str = ""  # such as "(1)"
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,8 @@ class Question:
     images: tuple[str, ...] = ()  # absolute paths, or remote links, which are never fetched
     id_is_generated: bool = False  # such an id shifts when a question is inserted above it
     extra: Mapping[str, Any] = field(default_factory=dict)  # the source's other fields
+    date: Period | None = None
+    marking_scheme: tuple[Step, ...] = ()  # its points add up to the question's
 
     @property
     def points(self) -> float:

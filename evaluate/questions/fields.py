@@ -4,20 +4,24 @@ The second half serves `review`, which must show every fault of a paper where lo
 """
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..dates import Period, parse_column, parse_years
 from ..errors import InputError
 from ..files.pictures import check_picture
 from ..files.tables import Row, plain_name
-from ..records import Question
+from ..records import Question, Step
 from ..terminal import some, warn
 from .figures import Figures
+from .schemes import read_scheme, scheme_as_dicts, total_points
 from .values import (
     FIELDS,
     SUBSETS,
+    extra_key,
     field_of,
     is_missing,
     normal_kind,
@@ -32,6 +36,8 @@ from .values import (
 
 _SUBSET_OF = {plain_name(name): name for name in SUBSETS}
 _TEXT_FIELDS = frozenset(FIELDS) - {"point_value", "answer", "images", "subset"}
+_SPLIT = re.compile(r"[a-z]{2}_(\d{4})(?!\d)")
+_SET = re.compile(r"([2-9][1-9]|[3-9]0)(0[1-9]|1[0-2])")  # not 2010, which may be a year
 _Plan = tuple[tuple[str, str | None], ...]  # each key and its field, with a field's better names first
 _READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(FIELDS, read_string),
@@ -61,16 +67,19 @@ def to_questions(
     readers = _READERS | {"images": figures.paths}
     label = normal_subject(subject or "")
     questions = []
-    for position, row in enumerate(rows, start):
+    dates = parse_column([row.fields.get(extra_key(row.fields, "date") or "") for row in rows])
+    for position, (row, date) in enumerate(zip(rows, dates, strict=True), start):
         values, extra = _read_fields(row, readers)
         if "question" not in values:
             _check_textless(row, "images" in values, editable)
+        values["date"] = date or _year_or_set(values, extra, name)
+        values["marking_scheme"] = _marking_scheme(row, values.get("point_value"), editable)
         questions.append(_question(values, extra, f"{name}_{position:04d}", label))
     return _with_distinct_ids(questions, rows, editable)
 
 
 def as_dict(question: Question) -> dict[str, Any]:
-    fields = {
+    fields: dict[str, Any] = {
         "id": question.id,
         "set": question.set,
         "subject": question.subject,
@@ -83,7 +92,11 @@ def as_dict(question: Question) -> dict[str, Any]:
         "knowledge_points": question.knowledge_points,
         "images": list(question.images),
     }
-    return fields | {name: value for name, value in question.extra.items() if name not in fields}
+    extra = dict(question.extra)
+    if question.marking_scheme:
+        extra.pop(extra_key(extra, "marking_scheme") or "", None)
+        fields["marking_scheme"] = scheme_as_dicts(question.marking_scheme)
+    return fields | {name: value for name, value in extra.items() if name not in fields}
 
 
 @functools.lru_cache(maxsize=256)
@@ -141,7 +154,7 @@ def _question(values: dict[str, Any], extra: dict[str, Any], generated_id: str, 
         answer=tuple(values.get("answer", ())),
         kind=normal_kind(kind or kind_raw),
         kind_raw=kind_raw,
-        point_value=values.get("point_value"),
+        point_value=values.get("point_value", total_points(values["marking_scheme"]) or None),
         subject=normal_subject(values.get("subject", label)),
         set=values.get("set", ""),
         solution=values.get("solution", ""),
@@ -149,7 +162,31 @@ def _question(values: dict[str, Any], extra: dict[str, Any], generated_id: str, 
         images=values.get("images", ()),
         id_is_generated="id" not in values,
         extra=extra,
+        date=values["date"],
+        marking_scheme=values["marking_scheme"],
     )
+
+
+def _year_or_set(values: dict[str, Any], extra: dict[str, Any], paper_name: str) -> Period | None:
+    """A LiveK12Bench set gives the month, unless the question's own year differs. Elsewhere a set may be anything."""
+    year = parse_years(extra.get(extra_key(extra, "year") or ""))
+    split = _SPLIT.match(paper_name) or _SPLIT.match(values.get("id", ""))
+    if not (split and (digits := _SET.fullmatch(values.get("set") or split[1]))):
+        return year
+    month = Period.of(2000 + int(digits[1]), int(digits[2]))
+    return year if year and (year.is_before(month) or month.is_before(year)) else month
+
+
+def _marking_scheme(row: Row, points: float | None, editable: bool) -> tuple[Step, ...]:
+    if not (key := extra_key(row.fields, "marking_scheme")):
+        return ()
+    try:
+        return read_scheme(row.fields[key], points)
+    except ValueError as error:
+        if editable:
+            raise InputError(f'{row.place}: "{key}" {error}.') from None
+        warn(f'{row.place}: "{key}" is not used. It {error}.')
+        return ()
 
 
 def _check_textless(row: Row, has_pictures: bool, editable: bool) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..dates import parse_date
 from ..errors import InputError
 from ..files.documents import read_rows
 from ..files.tables import Row, plain_name, plain_names
@@ -13,7 +14,7 @@ from ..records import Paper, Question
 from ..terminal import warn
 from .fields import to_questions
 from .figures import Figures
-from .values import COLUMNS, field_of, read_truth
+from .values import COLUMNS, extra_key, field_of, read_truth
 
 _TOTALS = plain_names(["total", "totals", "grand total", "sum", "合计", "总计", "总分", "小计", "满分"])
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
@@ -68,6 +69,27 @@ def _check_paper(questions: Sequence[Question], rows: Sequence[Row]) -> None:
         warn(f'{rows[0].place} has no "answer" (答案) and no "solution" (解答), nor has any other question.')
     for name in dict.fromkeys(name for question in questions for name in question.extra):
         _check_unused(name, questions, rows)
+    _check_dates(questions)
+    for question, row in zip(questions, rows, strict=True):
+        key = extra_key(row.fields, "marking_scheme")
+        if key and not question.marking_scheme and str(row.fields[key]).strip() not in ("", "[]"):
+            warn(
+                f'{row.place}: "{key}" is not read as steps. Give each a line such as "(1) Finds cos B (4 points)", '
+                "with points that add up to the question's."
+            )
+            break
+
+
+def _check_dates(questions: Sequence[Question]) -> None:
+    for question in questions:
+        if (key := extra_key(question.extra, "date")) and not (
+            question.date and question.date.first == question.date.last
+        ):
+            try:
+                parse_date(question.extra[key])
+            except ValueError as error:
+                warn(f"The date of {question.id} is taken as {question.date or 'unknown'}: {error}.")
+                return
 
 
 def _check_answer_cells(questions: Sequence[Question], rows: Sequence[Row]) -> None:

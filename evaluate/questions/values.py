@@ -4,9 +4,11 @@ Each `read_...` function raises `ValueError` with the rest of a sentence that be
 """
 
 import functools
+import json
 import math
 import re
 import unicodedata
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -29,6 +31,12 @@ FIELDS = {
     "knowledge_points": ("knowledge_points", "考点", "知识点"),
     "images": ("images", "图像", "图片", "image", "image_path", "image_paths"),
     "subset": ("subset", "subsets", "子集"),
+}
+# These are read too, but stay in `Question.extra` as they were written, since stored marks are tied to all of it.
+EXTRA_FIELDS = {
+    "date": ("date", "exam_date", "日期", "考试日期", "考试时间"),
+    "year": ("year", "exam_year", "年份", "年度"),
+    "marking_scheme": ("marking_scheme", "评分标准", "mark_scheme", "评分细则"),
 }
 COLUMNS = tuple(name for names in FIELDS.values() for name in names)
 SUBSETS = ("complex_layout", "rigorous_process", "long_reason")
@@ -69,6 +77,17 @@ _TYPED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*(?:[,，]\s*)?)*\]", re.DOTA
 def field_of(name: str) -> tuple[str, int] | None:
     """The field that a key or column stands for, and how far down the field's names it is."""
     return _RANKED.get(plain_name(name))
+
+
+def extra_key(fields: Mapping[str, Any], field: str) -> str | None:
+    """The key under which a record gives one of `EXTRA_FIELDS`, if it gives it."""
+    keys = _extra_keys(tuple(fields), field)
+    return next((key for key in keys if not is_missing(fields[key]) and fields[key] not in ("", [])), None)
+
+
+@functools.lru_cache(maxsize=1024)
+def _extra_keys(keys: tuple[str, ...], field: str) -> list[str]:
+    return [key for name in EXTRA_FIELDS[field] for key in keys if plain_name(key) == plain_name(name)]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -121,6 +140,21 @@ def typed_list(text: str) -> list[str]:
     if not _TYPED_LIST.fullmatch(text.strip()):
         return [text]
     return [_unquoted(item) for item in re.findall(_QUOTED, text, re.DOTALL)]
+
+
+def typed_json(text: str) -> Any:
+    """Lists and objects in a cell, as JSON, Python or NumPy prints them. Raises `json.JSONDecodeError`."""
+    respelled = {"None": "null", "nan": "null", "，": ",", "：": ":"}
+    return json.loads(
+        re.sub(
+            rf"({_QUOTED})|None|nan|[，：]|,(?=\s*[\]}}])|(\}})(?=\s*\{{)",
+            lambda match: (
+                json.dumps(_unquoted(match[1])) if match[1] else "}," if match[2] else respelled.get(match[0], "")
+            ),
+            text,
+            flags=re.DOTALL,
+        )
+    )
 
 
 def _unquoted(literal: str) -> str:
