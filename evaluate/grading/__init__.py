@@ -6,11 +6,12 @@ Start at `rules.py`. It takes the answer out of the reply (`replies.py`), reads 
 
 from .keys import choice_key, has_key, key_parts
 from .markup import find_boxes
-from .replies import split_thinking
+from .replies import answer_text, split_thinking
 from .rules import RULES_VERSION, mark_by_rule, mark_quickly, refer, warm_up
 
 __all__ = [
     "RULES_VERSION",
+    "answer_text",
     "choice_key",
     "find_boxes",
     "has_key",

@@ -9,6 +9,7 @@ from ..records import READER, UNREAD, Mark, MarkingOptions, Question, Reading, R
 from .blanks import read_finals
 from .keys import JOIN, LONE_LETTER, PrintedOptions, choice_key, key_parts, read_options, without_prefix
 from .markup import LONGEST, Box, locate_boxes, plain
+from .replies import may_run_on
 from .verdict import Comparer
 from .wording import Requirements
 
@@ -272,10 +273,7 @@ _ENDORSES = _words(
     "正确|对|成立|符合|答案|选(?!项)|故|所以|因此|应",
 )
 _CONCLUDES = _words("answers?|choices?|options?|correct|so|thus|therefore|hence", "答|选|正确|故|所以|因此|综上")
-_QUESTION_HEADING = re.compile(
-    r"\n(?:(?:Next q|Q)uestion|Problem|Q|Human|User|问题|题目|下一题) ?\d*[:：]\s{0,4}(.+)"
-    r"|\n\d+[.、．].*\nA[.、．] ?([^\n,，。:：]{1,20})\nB[.、．]"
-)
+_NUMBERED_QUESTION = re.compile(r"\n\d+[.、．].*\nA[.、．] ?([^\n,，。:：]{1,20})\nB[.、．]")
 _NAMES_THE_WRONG = re.compile(
     r"(?:(?:incorrect|wrong) (?:option|choice|answer)s? (?:is|are)|错误的?(?:选项|答案)[是为]?)\W*$"
 )
@@ -331,8 +329,8 @@ def _hedge_around(reply: str, claim: _Claim, options: PrintedOptions, cut_off: b
 
 def _asks_another_question(reply: str, question_text: str) -> bool:
     """A model that does not stop may invent a question and answer that."""
-    headings = deque(_QUESTION_HEADING.finditer(reply), maxlen=20)
-    return any((heading[1] or heading[2]).strip("* ")[:40] not in question_text for heading in headings)
+    first_options = (found[1].strip("* ") for found in deque(_NUMBERED_QUESTION.finditer(reply), maxlen=20))
+    return may_run_on(reply, question_text) or any(option not in question_text for option in first_options)
 
 
 def _sentence_before(reply: str, position: int) -> str:

@@ -7,10 +7,10 @@ from importlib import import_module
 
 from ..records import Mark, MarkingOptions, Question, Referral
 from .keys import choice_key, has_key, key_parts
-from .replies import split_thinking, without_stop_tokens
+from .replies import answer_text, split_thinking, without_special_tokens
 from .verdict import Comparer, Context, Verdict
 
-RULES_VERSION = 2  # raised whenever a release may mark the same reply differently
+RULES_VERSION = 3  # raised whenever a release may mark the same reply differently
 
 
 class _NeedsEvaluating(Exception):
@@ -47,7 +47,7 @@ def refer(question: Question, reply: str, reason: str) -> Referral:
     parts = key_parts(question)
     if choice_key(question):
         return Referral("", reason, parts, to_reader=True)
-    finals = read_finals(split_thinking(reply)[1], len(parts))
+    finals = read_finals(_answer(question, reply), len(parts))
     return Referral(finals.shown, reason, parts, finals.unboxed)
 
 
@@ -65,9 +65,12 @@ def _decide(
 
     if not has_key(question):
         return Referral("", "the question has no key and no solution", key_parts(question))
-    thinking, answer = split_thinking(without_stop_tokens(reply))
-    if not (answer := answer.rstrip()):
-        return Mark(0.0, False, "", "the reply is all thinking" if thinking else "the reply is empty")
+    if not (answer := _answer(question, reply)):
+        return Mark(0.0, False, "", "the reply is all thinking" if split_thinking(reply)[0] else "the reply is empty")
     if choice_key(question):
         return mark_choice(question, answer, options, compare, cut_off)
     return mark_values(question, answer, options, compare)
+
+
+def _answer(question: Question, reply: str) -> str:
+    return without_special_tokens(answer_text(reply, question.text)).rstrip()

@@ -9,7 +9,7 @@ from itertools import pairwise
 from ..records import PANEL, Critique, Mark, Reading, Referral, Vote
 from .keys import read_letters, read_options
 from .markup import Box, locate_boxes, plain
-from .replies import split_thinking, without_stop_tokens
+from .replies import answer_text, split_thinking, without_special_tokens
 
 
 def read_vote(text: str, parts: int, reply: str = "", reference: Sequence[str] = ()) -> int | None:
@@ -36,7 +36,7 @@ def read_critique(critic: str, text: str, reply: str = "", reference: Sequence[s
 
 def read_reading(reader: str, text: str, reply: str) -> Reading | None:
     """From the box after the nonce, or one that ends the text. A reader may quote the reply there: that is its task."""
-    said = split_thinking(without_stop_tokens(text))[1]
+    said = _judges_answer(text, reply)
     boxes = _labelled_boxes(said, reply)
     if not boxes:
         boxes = locate_boxes(said)[-2:]
@@ -155,6 +155,13 @@ def nonce_of(reply: str) -> str:
     return "VERDICT-" + hashlib.sha256(reply.encode("utf-8", "surrogatepass")).hexdigest()[:6]
 
 
+def _judges_answer(text: str, reply: str) -> str:
+    """A stop token or a question before the judge's first labelled verdict is a quotation, and ends nothing."""
+    said = split_thinking(text)[1]
+    start = max(0, said.find(nonce_of(reply)))
+    return without_special_tokens(said[:start] + answer_text(said[start:]))
+
+
 def _as_count(box: Box) -> int | None:
     count = _COUNT.fullmatch(plain(box.content).strip("{}")) if box.closed else None
     return int(count[1]) if count else None
@@ -179,7 +186,7 @@ def _labelled_boxes(text: str, reply: str) -> list[Box]:
 
 def _closing_counts(text: str, wanted: int, reply: str, reference: Sequence[str] = ()) -> list[int] | None:
     """The numbers that a judge closes with. None if one could be a quotation of the reply or of the reference."""
-    text = split_thinking(without_stop_tokens(text))[1]
+    text = _judges_answer(text, reply)
     boxes = _labelled_boxes(text, reply)
     if len(boxes) != wanted:
         every = locate_boxes(text)

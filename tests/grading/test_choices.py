@@ -64,7 +64,7 @@ def read(reply, *arguments, **options):
             ],
         ),
         ("B", ["⟦A⟧. Wait, the sign is wrong, so ⟦B⟧.", "⟦A⟧ or ⟦C⟧? Final answer: ⟦B⟧", "The false one is ⟦B⟧."]),
-        ("B", ["So v = ⟦0.5\\ \\text{m/s}⟧.", "⟦50 cm/s⟧"]),
+        ("B", ["So v = ⟦0.5\\ \\text{m/s}⟧.", "⟦50 cm/s⟧", "Answer: B\n\nQuestion: How far?\nAnswer: C"]),
         ("AC", ["The correct options are A and C.", "故选：AC。", "⟦C⟧ and ⟦A⟧", "⟦A⟧ holds. ⟦C⟧ holds. So ⟦A, C⟧"]),
         (
             None,
@@ -77,7 +77,7 @@ def read(reply, *arguments, **options):
             ["答案是 B。\n【答案】无正确答案", "Answer:\n- A\n- C", "答案为：\nA. 2 m/s\nC. 4 m/s", "A\nB\nC\nD\nA\nB"],
         ),
         (None, ["The answer is B. 4 m/s", "⟦B. 4 m/s⟧", "⟦4 m/s⟧, so the answer is B", "The answer is B. B is wrong."]),
-        (None, ["因此选择 A 为原点。", "Answer: A car moves.", "Answer: B\n\nQuestion: How far?\nAnswer: C"]),
+        (None, ["因此选择 A 为原点。", "Answer: A car moves.", "Answer: B\n\nQuestion 2: How far?\nAnswer: C"]),
         (None, ["⟦A⟧. The answer is C.", "⟦B⟧. No, that is wrong.", "⟦B⟧ or C", "A or ⟦B⟧", "A and ⟦B⟧", "⟦A⟧/⟦B⟧"]),
         (None, ["⟦A or B⟧", "⟦B⟧, or rather ⟦none of these⟧", "It is not ⟦B⟧", "⟦A⟧ is right. So is ⟦C⟧.", "So ⟦B"]),
         (None, ["⟦A⟧ is right. C holds too.", "⟦A. 2; C. 4⟧", "⟦B⟧. Now take the second case, where", "⟦B⟧\nC"]),

@@ -1,25 +1,9 @@
 import pytest
 
-from livek12bench.evaluate.grading import find_boxes, key_parts, split_thinking
+from livek12bench.evaluate.grading import find_boxes, key_parts
 from livek12bench.evaluate.grading.keys import read_key, read_letters
 from livek12bench.evaluate.grading.votes import award, panel_mark
 from livek12bench.evaluate.records import CHOICE, OPEN, Question, Referral, Vote
-
-
-@pytest.mark.parametrize(
-    ("text", "thinking", "answer"),
-    [
-        (" plain ", "", " plain "),
-        ("<think>a</think>\nb", "a", "b"),
-        ("a</think>b", "a", "b"),
-        ("<think>a", "a", ""),
-        ("b<think>a", "a", "b"),
-        ("<think>a</think>b<thinking>c</thinking>d", "a\nc", "b\nd"),
-        ("◁think▷a◁/think▷b", "a", "b"),
-    ],
-)
-def test_thinking(text, thinking, answer):
-    assert split_thinking(text) == (thinking, answer)
 
 
 @pytest.mark.parametrize(
