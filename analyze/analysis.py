@@ -16,17 +16,17 @@ from livek12bench.evaluate.questions.local import read_paper
 from livek12bench.evaluate.settings import Modes, Settings
 from livek12bench.evaluate.terminal import print_table, printable, some, warn
 
-from .boxes import with_boxes
 from .collection import TRANSLATION_SUFFIX
 from .duplicates import DuplicateIndex, Signature
 from .figures import place_figures
 from .flags import sort_flags
-from .intake import Intake
+from .intake import PaperReader
 from .output import Sidecar, digest, is_edited, read_sidecar, write_paper
 from .paper import TOPICS, SourcePaper, as_record
-from .printed import printed_at
 from .rules.checks import check_keys
 from .rules.records import Draft, named
+from .scans import cut_scans, printed_at
+from .text import with_boxes
 
 _CALL_LOG, _CACHE = ".analyze/model.calls", ".analyze/converted"
 
@@ -83,15 +83,15 @@ class Analysis:
             self.failed.append(name)
 
     def _read(self, cache: Path) -> list[SourcePaper]:
-        intake = Intake(self.config.folder, cache)
-        papers = intake.pair(intake.read(self.settings), self.save_dir, self.config.subject)
-        for path, reason in sorted(intake.skipped.items()):
+        reader = PaperReader(self.config.folder, cache)
+        papers = reader.pair(reader.read(self.settings), self.save_dir, self.config.subject)
+        for path, reason in sorted(reader.skipped.items()):
             print(printable(f"Skipped {path}: {reason}."))
-        if not papers and not intake.failed:
+        if not papers and not reader.failed:
             raise InputError(
                 f"{self.config.folder} holds no paper: no .md or .jsonl, .pdf or .docx file, and no photo."
             )
-        self.failed += intake.failed
+        self.failed += reader.failed
         writable = []
         for paper in papers:
             with self._catching_errors(paper.name):
@@ -195,8 +195,6 @@ def _write_scans(paper: SourcePaper, modes: Modes, overwrite: bool) -> dict[str,
     ours = sidecar.scans if sidecar else {}
     files: dict[str, bytes] = {}
     if any(box.place.page < len(paper.reading.text.pages) for box in paper.text.boxes):
-        from .scans import cut_scans
-
         files = cut_scans(paper.parsed, paper.text, modes)
     if not files:
         return ours

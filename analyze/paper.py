@@ -28,7 +28,7 @@ class SourcePaper:
 
     def parse(self, pins: Sequence[Pin] = ()) -> Parsed:
         text, answers_at = self.text, len(self.reading.text.lines) + 1 if self.answers else None
-        return parse(text.readable, self.name, self.subject, pins, answers_at=answers_at, warnings=text.doubts)
+        return parse(text.readable, self.name, self.subject, pins, answers_at=answers_at, warnings=text.warnings)
 
 
 DEFAULT_FIELDS = Path(__file__).with_name("configs") / "chinese_k12_exam.py"

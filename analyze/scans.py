@@ -1,17 +1,45 @@
-"""Cuts the pictures for `photo` and `exam` mode from the pages. Only what is known to be a question is shown."""
+"""Where a paper's questions are printed, and the pictures of them that `photo` and `exam` mode show."""
 
 import io
+import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
 from livek12bench.evaluate.settings import Modes
 
 from .documents.records import SCALE, Place
-from .printed import starts_column
 from .rules.records import Draft, Parsed, lines_in, named
 from .text import Page, PrintedBlock, Text
+
+
+def printed_at(ranges: Iterable[tuple[int, int]], text: Text, save_dir: Path) -> list[dict[str, Any]]:
+    """One entry for each column of a page that these lines run through."""
+    lines = set(lines_in(ranges))
+    pages: dict[int, list[list[Place]]] = defaultdict(list)
+    for place in (box.place for box in text.boxes if lines.intersection(box.lines)):
+        columns = pages[place.page]
+        if not columns or starts_column(place, columns[-1]):
+            columns.append([])
+        columns[-1].append(place)
+    return [
+        {
+            "file": text.pages[number].file,
+            "page": text.pages[number].number,
+            "picture": Path(os.path.relpath(text.pages[number].picture, save_dir)).as_posix(),
+            "box": [pick(place[side] for place in column) for side, pick in enumerate((min, min, max, max), 1)],
+        }
+        for number, columns in pages.items()
+        for column in columns
+    ]
+
+
+def starts_column(place: Place, column: list[Place]) -> bool:
+    return place.bottom < min(other.top for other in column) and place.left > max(other.right for other in column)
+
 
 _PADDING, _MARGIN = 3, 12  # in thousandths of the page, and in pixels
 
@@ -82,7 +110,7 @@ def _is_covered(draft: Draft, boxes: Sequence[PrintedBlock], lines: Sequence[str
 def _is_alone(
     position: int, boxes: Sequence[PrintedBlock], owners: dict[int, list[int]], drafts: Sequence[Draft]
 ) -> bool:
-    """A passage that several questions share may be shown with each; another question's last line may not."""
+    """A block that several questions share may be shown with each; another question's last line may not."""
     others = {(other, line) for box in boxes for line in box.lines for other in owners[line] if other != position}
     start = drafts[position].start_line
     return all(line < min(drafts[other].start_line, start) for other, line in others)

@@ -67,7 +67,7 @@ def find_sources(folder: Path) -> tuple[list[SourceFile], dict[Path, str]]:
         if _RANKS.get(path.suffix.lower()) and (text := read_as.get(path.with_suffix(""))):
             reasons[path] = f"{text.name} is read in its place"
     kept = [path for path in files if path not in reasons and path not in parts]
-    named = _albums([path for path in kept if path.suffix.lower() in PHOTOS])
+    named = _photo_groups([path for path in kept if path.suffix.lower() in PHOTOS])
     named += [(_stem(path), (path,)) for path in kept if path.suffix.lower() not in PHOTOS]
     skipped = {path: reason for path, reason in reasons.items() if path not in parts}
     return _with_distinct_names(named, folder), skipped
@@ -117,15 +117,15 @@ def _parts_of(texts: Sequence[Path], files: Sequence[Path]) -> set[Path]:
         except InputError:  # reported when it is read as a paper
             continue
         linked |= {unquote(link).replace("\\", "/").rpartition("/")[2] for link in found}
-    homes = {text.parent for text in texts}
-    figure_folders = {path.parent for path in others if path.name in linked} - homes
+    folders = {text.parent for text in texts}
+    figure_folders = {path.parent for path in others if path.name in linked} - folders
     return {
         path
         for path in others
-        if (path.parent in homes and _BY_MINERU.fullmatch(path.name))
+        if (path.parent in folders and _BY_MINERU.fullmatch(path.name))
         or (path.name in linked and path.suffix.lower() not in (PDF, WORD))
         or (path.suffix.lower() in PHOTOS and path.parent in figure_folders)
-        or (path.suffix.lower() in PHOTOS and path.parent.name in _FIGURE_FOLDERS and path.parent.parent in homes)
+        or (path.suffix.lower() in PHOTOS and path.parent.name in _FIGURE_FOLDERS and path.parent.parent in folders)
     }
 
 
@@ -133,17 +133,17 @@ def _stem(path: Path) -> str:
     return path.parent.name if path.stem in _NAMED_BY_FOLDER and path.suffix.lower() in TEXTS else path.stem
 
 
-def _albums(photos: Sequence[Path]) -> list[tuple[str, tuple[Path, ...]]]:
+def _photo_groups(photos: Sequence[Path]) -> list[tuple[str, tuple[Path, ...]]]:
     """Photos whose names differ only in a closing number, or were given by a camera, are the pages of one paper."""
-    albums: dict[tuple[Path, str], list[Path]] = defaultdict(list)
+    groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for photo in photos:
-        albums[photo.parent, "" if _BY_CAMERA.fullmatch(photo.stem) else PAGE_NUMBER.sub("", photo.stem)].append(photo)
+        groups[photo.parent, "" if _BY_CAMERA.fullmatch(photo.stem) else PAGE_NUMBER.sub("", photo.stem)].append(photo)
     return [
         (
             pages[0].stem if name and len(pages) == 1 else name or folder.resolve().name,
             tuple(sorted(pages, key=_in_order)),
         )
-        for (folder, name), pages in albums.items()
+        for (folder, name), pages in groups.items()
     ]
 
 

@@ -1,4 +1,4 @@
-"""A vision model reads, from a page's picture, the lines that the converters doubt. They stay flagged for a person."""
+"""A vision model reads the lines that the converters warn about, from the picture of their page."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -60,7 +60,7 @@ class Transcription(Errand):
         }
         lines = [taken.get(number, line) for number, line in enumerate(text.lines, 1)]
         self._reading.text = replace(
-            text, lines=lines, readable=lines, doubts=text.doubts | dict.fromkeys(taken, _BY_MODEL)
+            text, lines=lines, readable=lines, warnings=text.warnings | dict.fromkeys(taken, _BY_MODEL)
         )
         return True
 
@@ -81,9 +81,9 @@ def transcriptions(reading: SourceText, model: str, log: CallLog) -> Iterator[Tr
                 yield Transcription(
                     f"{reading.source.path.name}, line {number}", reading, [number], pictures, model, log
                 )
-    doubtful = {*text.doubts, *(number for number, line in enumerate(text.lines, 1) if _FORMULA.search(line))}
+    uncertain = {*text.warnings, *(number for number, line in enumerate(text.lines, 1) if _FORMULA.search(line))}
     for at, page in enumerate(text.pages):
-        numbers = [number for box in text.boxes if box.place.page == at for number in box.lines if number in doubtful]
+        numbers = [number for box in text.boxes if box.place.page == at for number in box.lines if number in uncertain]
         if numbers and not page.lacks_font:
             yield Transcription(f"{page.file}, page {page.number}", reading, numbers, [page.picture], model, log)
 

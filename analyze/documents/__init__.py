@@ -1,1 +1,1 @@
-"""PDF, Word and photos become lines of Markdown. Each line says where it was printed, and whether it is in doubt."""
+"""PDF, Word and photos become lines of Markdown, each with its place on the page and a warning if it may be wrong."""

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from livek12bench.evaluate.engine.jobs import Errand
-from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.errors import InputError, missing_extra
 from livek12bench.evaluate.files.storage import json_bytes, parse_json, write_atomically
 from livek12bench.evaluate.records import Failure, Task
 
-from .limits import MAX_BYTES, MEGABYTE, PAGE_SECONDS, WORD_SECONDS
-from .records import Document, Line, Place
+from .records import MAX_BYTES, MEGABYTE, PAGE_SECONDS, WORD_SECONDS, Document, Line, Place
 
 # Raise the version when a converter changes: what is kept under another one is converted again.
 FORMAT, VERSION = "livek12bench-converted-document", 1
@@ -48,13 +47,13 @@ def convert(paths: Sequence[Path]) -> Document | str:
             from .word import read_word
 
             return read_word(paths[0])
-        from .pages import read_pages
+        from .layout import read_pages
 
         return read_pages(paths)
     except InputError as error:
         return str(error)
-    except ModuleNotFoundError as error:
-        return _lacking(paths[0], error)
+    except ModuleNotFoundError:
+        return str(missing_extra("pdf", f"Reading {paths[0]}"))
 
 
 def keep_pages(pdf: Path, cache: Path) -> list[Path]:
@@ -63,16 +62,12 @@ def keep_pages(pdf: Path, cache: Path) -> list[Path]:
     if not (document := _read_listing(folder)):
         try:
             from .pdf import render_pages
-        except ModuleNotFoundError as error:
-            raise InputError(_lacking(pdf, error)) from None
+        except ModuleNotFoundError:
+            raise missing_extra("pdf", f"Reading {pdf}") from None
         document = Document()
         document.pages = [document.keep(page) for page in render_pages(pdf)]
         _store(document, folder)
     return [folder / name for name in document.pages]
-
-
-def _lacking(path: Path, error: ModuleNotFoundError) -> str:
-    return f"{path} needs the pdf extra, since {error.name} is not installed. Run `bash setup.sh pdf`."
 
 
 def _digest(paths: Sequence[Path]) -> str:
@@ -96,7 +91,7 @@ def _store(document: Document, folder: Path) -> Document:
         "pages": document.pages,
         "lacks_font": document.lacks_font,
         "files": {name: len(content) for name, content in document.files.items()},
-        "lines": [[line.text, line.place and list(line.place), line.doubt] for line in document.lines],
+        "lines": [[line.text, line.place and list(line.place), line.warning] for line in document.lines],
     }
     write_atomically(folder / _LISTING, json_bytes(listing))
     return Document(document.lines, document.pages, document.lacks_font)
@@ -109,7 +104,7 @@ def _read_listing(folder: Path) -> Document | None:
             (folder / name).stat().st_size != size for name, size in stored["files"].items()
         ):
             return None
-        lines = [Line(text, place and Place(*place), doubt) for text, place, doubt in stored["lines"]]
+        lines = [Line(text, place and Place(*place), warning) for text, place, warning in stored["lines"]]
         return Document(lines, stored["pages"], stored["lacks_font"])
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -1,15 +1,136 @@
-"""Reads one page in order: its columns, tables, figures and rows."""
+"""Reads PDFs and photos in order: pages, columns, tables, figures and rows, without running heads."""
 
+import itertools
+import math
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
-from .columns import PROSE, Passage, find_gutter, unwrapped
-from .grids import Cell, cells_of
-from .marks import Area, Marks, Sheet, area_of, around, clusters, parted, runs, usual_size, words
-from .records import Document, html_table, picture_link
-from .rows import OPENING, fold_formulas, set_rows
-from .spelling import BLANK, DRAWN, TextRow, spell
+from PIL import Image
+
+from livek12bench.evaluate.files.pictures import check_picture
+from livek12bench.evaluate.files.rendering import as_seen
+from livek12bench.evaluate.files.rendering import pages as picture_pages
+
+from .geometry import Area, Glyph, PageObjects, Sheet, area_of, around, clusters, partition, runs, usual_size, words
+from .pdf import read_sheets
+from .records import SCALE, Document, Line, Place, check_pages, html_table, picture_link, with_formulas_named
+from .rows import BLANK, DRAWN, OPENING, TextRow, fold_formulas, row_text, set_rows
+
+_MARGIN = 110  # thousandths of the page's height
+_FEW_WORDS, _GARBLED = 80, 0.2  # glyphs on a page, and the share of them that cannot be read
+_PAGE_NUMBER = re.compile(
+    r"[-—·]?0[-—·]?|0/0|[^。，]{0,40}(第0页|共0页)[^。，]{0,30}|page0(of0)?|.{0,20}(www\.|https?://).{0,50}",
+    re.IGNORECASE,
+)
+_CONTENT = re.compile(
+    r"[A-G0][.．、)）]|[(（][A-G0][)）]|第0题|【|答案|解|故|<table|(?i:q0|question|problem|answer|sol)"
+)
+
+
+@dataclass(frozen=True)
+class TextBlock:
+    text: str
+    area: Area
+    warning: str = ""
+    is_figure: bool = False
+
+
+class Cell(NamedTuple):
+    area: Area
+    down: int
+    across: int
+
+
+def read_pages(paths: Sequence[Path]) -> Document:
+    """Of one PDF, or of photos."""
+    document = Document()
+    for number, sheet in enumerate(_sheets(paths)):
+        document.pages.append(document.keep(sheet.picture))
+        document.lacks_font |= sheet.lacks_font
+        for block in Layout(sheet, document).read():
+            document.lines.append(
+                Line(with_formulas_named(block.text), _place(number, block.area, sheet), block.warning)
+            )
+    document.lines = _without_running_heads(document.lines, len(document.pages))
+    return document
+
+
+def _sheets(paths: Sequence[Path]) -> Iterator[Sheet]:
+    if paths[0].suffix.lower() == ".pdf":
+        yield from (sheet if _has_text(sheet) else _by_ocr(sheet.picture) for sheet in read_sheets(paths[0]))
+        return
+    count = 0
+    for path in paths:  # all are checked before the first is read
+        check_picture(str(path))
+        with Image.open(path) as photo:
+            count += sum(1 for _ in picture_pages(photo))
+    check_pages(paths[0], count)
+    for path in paths:
+        with Image.open(path) as photo:
+            yield from (_by_ocr(as_seen(page)) for page in picture_pages(photo))
+
+
+def _has_text(sheet: Sheet) -> bool:
+    """Not a scan under a few words, nor letters that are drawn, nor a font that hides what its letters are."""
+    objects = sheet.objects
+    if sum(bool(glyph.warning) for glyph in objects.glyphs) > _GARBLED * len(objects.glyphs):
+        return False
+    covered = sum(picture.width * picture.height for picture in objects.pictures) / (sheet.width * sheet.height)
+    is_printed = covered > (0.5 if objects.glyphs else 0.05) or len(objects.drawings) > (300 if objects.glyphs else 10)
+    return len(objects.glyphs) > _FEW_WORDS or not is_printed
+
+
+def _by_ocr(picture: Image.Image) -> Sheet:
+    from .ocr import read_sheet
+
+    return read_sheet(picture)
+
+
+def _place(page: int, area: Area, sheet: Sheet) -> Place:
+    sides = (area.left / sheet.width, area.top / sheet.height, area.right / sheet.width, area.bottom / sheet.height)
+    return Place(page, *(min(max(round(side * SCALE), 0), SCALE) for side in sides))
+
+
+def _without_running_heads(lines: Sequence[Line], pages: int) -> list[Line]:
+    """A page's number or web address, and whatever most pages have at one height in their margin or in one picture."""
+    shapes = [_shape(line) for line in lines]
+    places = [line.place or Place(0, 0, 0, 0, 0) for line in lines]
+    seen = Counter(shape for shape, _ in set(zip(shapes, (place.page for place in places), strict=True)))
+    kept = []
+    for line, shape, place in zip(lines, shapes, places, strict=True):
+        if not shape:
+            kept.append(line)
+            continue
+        others = [other for other in places if other.page == place.page]
+        is_outermost = all(other.top < place.bottom for other in others) or all(
+            other.bottom > place.top for other in others
+        )
+        is_number = is_outermost and _PAGE_NUMBER.fullmatch(shape) and (shape != "0" or seen[shape] >= min(pages, 2))
+        is_title = place.page == 0 and place.top < _MARGIN and not is_number and "![" not in shape
+        if is_title or not (is_number or seen[shape] >= max(2, math.ceil(pages / 2))):
+            kept.append(line)
+    return kept
+
+
+def _shape(line: Line) -> str:
+    """Empty for a line that cannot be a running head."""
+    assert line.place
+    if (
+        line.text.startswith("![")
+        and line.text.endswith(")")
+        and (line.place.bottom < _MARGIN or line.place.top > SCALE - _MARGIN)
+    ):
+        return f"![{line.place[1:]}"
+    shape = re.sub(r"\d+", "0", re.sub(r"!\[\w*\]\(\S*?\)|\s", "", line.text))
+    is_marginal = line.place.bottom < _MARGIN or line.place.top > SCALE - _MARGIN
+    return shape if is_marginal and not _CONTENT.match(shape) else ""
+
+
+# One page.
 
 _LABEL = 5  # letters
 _FORMULA_HEIGHT = 2.3  # in sizes of the text: a lower picture in a row is a formula
@@ -19,68 +140,66 @@ _TALLEST_CELL = 0.45  # of the page: a taller one is a frame around the paper
 class Layout:
     def __init__(self, sheet: Sheet, document: Document) -> None:
         self._sheet, self._document = sheet, document
-        self._size = usual_size(sheet.marks.glyphs)
-        self._prose = [area_of(run) for run in runs(sheet.marks.glyphs) if len(words(run)) > PROSE]
+        self._size = usual_size(sheet.objects.glyphs)
+        self._prose = [area_of(run) for run in runs(sheet.objects.glyphs) if len(words(run)) > PROSE]
 
-    def read(self) -> list[Passage]:
-        marks = replace(self._sheet.marks)
-        marks.pictures = list(filter(self._is_foreground, marks.pictures))
-        marks.drawings = list(filter(self._is_foreground, marks.drawings))
-        tables = self._take_tables(marks)
-        self._take_figures(marks)
-        columns = self._columns(marks, tables)
-        return [passage for column in columns for passage in unwrapped(self._passages(*column), self._size)]
+    def read(self) -> list[TextBlock]:
+        objects = replace(self._sheet.objects)
+        objects.pictures = list(filter(self._is_foreground, objects.pictures))
+        objects.drawings = list(filter(self._is_foreground, objects.drawings))
+        tables = self._take_tables(objects)
+        self._take_figures(objects)
+        columns = self._columns(objects, tables)
+        return [block for column in columns for block in unwrapped(self._blocks(*column), self._size)]
 
     def _is_foreground(self, area: Area) -> bool:
         """Not what lies behind sentences, as a watermark or a frame does."""
         return area.height < 2 * self._size or sum(map(area.holds, self._prose)) < 2
 
-    def _take_tables(self, marks: Marks) -> list[Passage]:
+    def _take_tables(self, objects: PageObjects) -> list[TextBlock]:
         tables = []
-        for rules in clusters(marks.rules, 1.5):
+        for rules in clusters(objects.rules, 1.5):
             outline = around(rules)
             if min(outline.width, outline.height) < self._size:
                 continue
             rows = cells_of(rules)
             cells = [cell.area for row in rows for cell in row]
-            glyphs = [glyph for glyph in marks.glyphs if outline.holds(glyph.area)]
+            glyphs = [glyph for glyph in objects.glyphs if outline.holds(glyph.area)]
             filled = sum(any(cell.holds(glyph.area) for glyph in glyphs) for cell in cells)
             is_frame = outline.height > _TALLEST_CELL * self._sheet.height and len(words(glyphs)) > 150
             if is_frame and (not cells or max(cell.height for cell in cells) > _TALLEST_CELL * self._sheet.height):
-                marks.rules = [
+                objects.rules = [
                     rule
-                    for rule in marks.rules
+                    for rule in objects.rules
                     if rule not in rules or rule.height < 3 < rule.width < outline.width / 4
                 ]
-            elif filled >= max(2, len(cells) / 4) and not _is_crossed(cells, marks.drawings):
-                tables.append(self._table(rows, outline, marks))
+            elif filled >= max(2, len(cells) / 4) and not _is_crossed(cells, objects.drawings):
+                tables.append(self._table(rows, outline, objects))
         return tables
 
-    def _table(self, rows: list[list[Cell]], outline: Area, marks: Marks) -> Passage:
-        doubts = []
+    def _table(self, rows: list[list[Cell]], outline: Area, objects: PageObjects) -> TextBlock:
+        warnings = []
         texts: list[list[tuple[str, int, int]]] = []
         for row in rows:
             texts.append([])
             for cell in row:
-                inner = _take(marks, cell.area)
+                inner = _take(objects, cell.area)
                 within = cell.area.grown(-2)
                 inner.rules = [rule for rule in inner.rules if within.holds(rule) and rule.width < within.width]
                 self._take_figures(inner)
-                passages = self._passages(inner, [])
-                doubts += [passage.doubt for passage in passages]
-                text = re.sub(
-                    r"(?<=[一-鿿，。；、])\n|\n(?=[一-鿿])", "", "\n".join(passage.text for passage in passages)
-                )
+                blocks = self._blocks(inner, [])
+                warnings += [block.warning for block in blocks]
+                text = re.sub(r"(?<=[一-鿿，。；、])\n|\n(?=[一-鿿])", "", "\n".join(block.text for block in blocks))
                 texts[-1].append((text.replace("\n", " "), cell.down, cell.across))
-        marks.rules = [rule for rule in marks.rules if not outline.grown(2).holds(rule)]
-        return Passage(html_table(texts), outline, next(filter(None, doubts), ""))
+        objects.rules = [rule for rule in objects.rules if not outline.grown(2).holds(rule)]
+        return TextBlock(html_table(texts), outline, next(filter(None, warnings), ""))
 
-    def _take_figures(self, marks: Marks) -> None:
+    def _take_figures(self, objects: PageObjects) -> None:
         """Strokes that lie together become one picture, with the labels in and around them."""
-        fold_formulas(marks)
-        size, drawn = self._size, set(marks.drawings)
+        fold_formulas(objects)
+        size, drawn = self._size, set(objects.drawings)
         gap = size if self._sheet.is_scanned else 0.3  # OCR's boxes cut a figure into pieces
-        for strokes in clusters([*marks.drawings, *marks.rules], max(gap, 0.3 * size)):
+        for strokes in clusters([*objects.drawings, *objects.rules], max(gap, 0.3 * size)):
             outline = around(strokes)
             is_drawn = bool(drawn.intersection(strokes)) or len(strokes) > 4
             if (
@@ -89,10 +208,10 @@ class Layout:
                 and outline.width > size
                 and self._is_foreground(outline)
             ):
-                marks.pictures.append(self._with_labels(outline, marks))
-        marks.pictures = [around(parts) for parts in clusters(marks.pictures, gap)]
-        for picture in marks.pictures:
-            for run in runs(glyph for glyph in marks.glyphs if picture.grown(size).holds(glyph.area)):
+                objects.pictures.append(self._with_labels(outline, objects))
+        objects.pictures = [around(parts) for parts in clusters(objects.pictures, gap)]
+        for picture in objects.pictures:
+            for run in runs(glyph for glyph in objects.glyphs if picture.grown(size).holds(glyph.area)):
                 is_inside = all(picture.holds(glyph.area) for glyph in run)
                 if (
                     is_inside
@@ -100,13 +219,13 @@ class Layout:
                     and len(words(run)) <= PROSE
                     and not OPENING.match(words(run))
                 ):
-                    marks.glyphs = [glyph for glyph in marks.glyphs if glyph not in run]
-            marks.rules = [rule for rule in marks.rules if not picture.holds(rule)]
-            marks.drawings = [drawing for drawing in marks.drawings if not picture.holds(drawing)]
+                    objects.glyphs = [glyph for glyph in objects.glyphs if glyph not in run]
+            objects.rules = [rule for rule in objects.rules if not picture.holds(rule)]
+            objects.drawings = [drawing for drawing in objects.drawings if not picture.holds(drawing)]
 
-    def _with_labels(self, outline: Area, marks: Marks) -> Area:
+    def _with_labels(self, outline: Area, objects: PageObjects) -> Area:
         reach = outline.grown(0.7 * self._size)
-        band = [glyph for glyph in marks.glyphs if reach.top - self._size < glyph.area.y < reach.bottom + self._size]
+        band = [glyph for glyph in objects.glyphs if reach.top - self._size < glyph.area.y < reach.bottom + self._size]
         labels = []
         for run in runs(band):
             area = area_of(run)
@@ -119,10 +238,10 @@ class Layout:
                 labels.append(area)
         return around([outline, *labels])
 
-    def _columns(self, marks: Marks, tables: list[Passage]) -> list[tuple[Marks, list[Passage]]]:
-        gutter = find_gutter(marks.glyphs, tables, self._sheet.width > self._sheet.height)
+    def _columns(self, objects: PageObjects, tables: list[TextBlock]) -> list[tuple[PageObjects, list[TextBlock]]]:
+        gutter = find_gutter(objects.glyphs, tables, self._sheet.width > self._sheet.height)
         if not gutter:
-            return [(marks, tables)]
+            return [(objects, tables)]
         far = max(self._sheet.width, self._sheet.height) * 2
         columns = []
         for area in (
@@ -131,14 +250,14 @@ class Layout:
             Area(gutter.x, gutter.top, far, gutter.bottom),
             Area(-far, gutter.bottom, far, far),
         ):
-            inside, tables = parted(tables, lambda table: area.holds(table.area))  # noqa: B023
-            columns += self._columns(_take(marks, area), inside)
+            inside, tables = partition(tables, lambda table: area.holds(table.area))  # noqa: B023
+            columns += self._columns(_take(objects, area), inside)
         return columns
 
-    def _passages(self, marks: Marks, tables: list[Passage]) -> list[Passage]:
-        rows = set_rows(marks)
+    def _blocks(self, objects: PageObjects, tables: list[TextBlock]) -> list[TextBlock]:
+        rows = set_rows(objects)
         loose = []
-        for picture in [*marks.pictures, *self._signs(marks, rows)]:
+        for picture in [*objects.pictures, *self._signs(objects, rows)]:
             beside = [row for row in rows if picture.top < row.baseline - 0.3 * row.size < picture.bottom]
             is_low = picture.height < _FORMULA_HEIGHT * self._size
             if max(picture.width, picture.height) < 0.4 * self._size:
@@ -148,25 +267,25 @@ class Layout:
                 row.insert(self._link(picture, is_low), picture)
             else:
                 loose.append(picture)
-        passages = [(table.area.y, table) for table in tables]
-        for shelf in _shelves(loose):
-            links = " ".join(self._link(picture, False) for picture in sorted(shelf))
-            passages.append((around(shelf).y, Passage(links, around(shelf), is_figure=True)))
+        blocks = [(table.area.y, table) for table in tables]
+        for group in _side_by_side(loose):
+            links = " ".join(self._link(picture, False) for picture in sorted(group))
+            blocks.append((around(group).y, TextBlock(links, around(group), is_figure=True)))
         for row in rows:
-            text, doubt = spell(row)
+            text, warning = row_text(row)
             if text.strip() not in ("", BLANK):  # ruled lines to write on
-                passages.append((row.baseline - 0.3 * row.size, Passage(text.strip(), row.area, doubt)))
-        return [passage for _, passage in sorted(passages, key=lambda pair: pair[0])]
+                blocks.append((row.baseline - 0.3 * row.size, TextBlock(text.strip(), row.area, warning)))
+        return [block for _, block in sorted(blocks, key=lambda pair: pair[0])]
 
-    def _signs(self, marks: Marks, rows: Sequence[TextRow]) -> list[Area]:
-        """Strokes too small for a figure. Those that touch a glyph put its row in doubt; the others are pictures."""
+    def _signs(self, objects: PageObjects, rows: Sequence[TextRow]) -> list[Area]:
+        """Strokes too small for a figure. Those that touch a glyph give its row a warning; the others are pictures."""
         apart = []
-        for sign in map(around, clusters(marks.drawings, 2)):
+        for sign in map(around, clusters(objects.drawings, 2)):
             reach = sign.grown(0.3 * self._size)
             touched = [row for row in rows if any(reach.meets(glyph.area) for glyph in row.glyphs)]
             if max(sign.width, sign.height) > 2.5 and touched:
                 row = min(touched, key=lambda row: abs(row.baseline - 0.4 * row.size - sign.y))
-                row.doubt = DRAWN
+                row.warning = DRAWN
                 row.glyphs[0] = row.glyphs[0]._replace(area=_as_tall(row.glyphs[0].area, sign))
             elif min(sign.width, sign.height) > 0.4 * self._size:
                 apart.append(sign)
@@ -180,25 +299,142 @@ def _as_tall(area: Area, other: Area) -> Area:
     return area._replace(top=min(area.top, other.top), bottom=max(area.bottom, other.bottom))
 
 
-def _shelves(pictures: Sequence[Area]) -> list[list[Area]]:
+def _side_by_side(pictures: Sequence[Area]) -> list[list[Area]]:
     """Pictures that stand side by side."""
-    shelves: list[list[Area]] = []
+    groups: list[list[Area]] = []
     for picture in sorted(pictures, key=lambda picture: picture.y):
-        if not shelves or not picture.top < shelves[-1][0].y < picture.bottom:
-            shelves.append([])
-        shelves[-1].append(picture)
-    return shelves
+        if not groups or not picture.top < groups[-1][0].y < picture.bottom:
+            groups.append([])
+        groups[-1].append(picture)
+    return groups
 
 
-def _take(marks: Marks, area: Area) -> Marks:
-    taken = Marks()
-    taken.glyphs, marks.glyphs = parted(marks.glyphs, lambda glyph: area.holds(glyph.area))
-    taken.rules, marks.rules = parted(marks.rules, area.holds)
-    taken.drawings, marks.drawings = parted(marks.drawings, area.holds)
-    taken.pictures, marks.pictures = parted(marks.pictures, area.holds)
+def _take(objects: PageObjects, area: Area) -> PageObjects:
+    taken = PageObjects()
+    taken.glyphs, objects.glyphs = partition(objects.glyphs, lambda glyph: area.holds(glyph.area))
+    taken.rules, objects.rules = partition(objects.rules, area.holds)
+    taken.drawings, objects.drawings = partition(objects.drawings, area.holds)
+    taken.pictures, objects.pictures = partition(objects.pictures, area.holds)
     return taken
 
 
 def _is_crossed(cells: Sequence[Area], drawings: Sequence[Area]) -> bool:
     """A curve over a grid makes it a graph."""
     return any(sum(cell.grown(-3).meets(drawing) for cell in cells) > 1 for drawing in drawings)
+
+
+# Columns, and rows that go on in the next.
+
+PROSE = 16  # letters in a run: more is a sentence, and no label in a figure
+_OPTION = re.compile(r"[B-D][.．、]|[(（][B-D][)）]")
+_OPEN_END = re.compile(r"[^。；：？！.;:?!)）_>]$")
+_GOES_ON = re.compile(r"(?![一二三四五六七八九十]+[、.．]|.{1,5}[:：]|答案|解[析答]|参考|第|故)[一-鿿]|[a-z]{2,}[ ,.]")
+
+
+def find_gutter(glyphs: Sequence[Glyph], tables: Sequence[TextBlock], is_spread: bool) -> Area | None:
+    """An upright line that no text crosses for most of the page, with sentences on both sides."""
+    found = runs(glyphs, 0.5)
+    # OCR's boxes reach beyond their words.
+    areas = [area_of(run).grown(-2) for run in found] + [table.area for table in tables]
+    prose = [area_of(run) for run in found if len(words(run)) > PROSE and not _OPTION.match(words(run))]
+    least = 1 if is_spread else 3
+    if len(prose) < 2 * least:
+        return None
+    whole = around(areas)
+    best, most = None, 0.7 * len(areas)
+    for x in sorted({int(area.left) - 1 for area in areas if 0.25 < (area.left - whole.left) / whole.width < 0.75}):
+        crossing = sorted((area for area in areas if area.left < x < area.right), key=lambda area: area.top)
+        tops = [whole.top - 1000, *(area.bottom for area in crossing)]
+        for top, bottom in zip(tops, [*(area.top for area in crossing), whole.bottom + 1000], strict=True):
+            left, right = partition((area for area in prose if top < area.y < bottom), lambda area: area.x < x)  # noqa: B023
+            if min(len(left), len(right)) >= least and (count := sum(top < area.y < bottom for area in areas)) > most:
+                best, most = Area(x, top, x, bottom), count
+    return best
+
+
+def unwrapped(blocks: Sequence[TextBlock], size: float) -> list[TextBlock]:
+    """A row that fills its room and breaks off between two words goes on in the next."""
+    figures, rows = partition(blocks, lambda block: block.is_figure)
+    column = around(row.area for row in rows) if rows else Area(0, 0, 0, 0)
+    joined: list[TextBlock] = []
+    full = None  # where in `joined` the last row is, if it was full
+    for block in blocks:
+        if block.is_figure:
+            joined.append(block)
+            continue
+        area, text = block.area, block.text
+        start = "" if full is None else joined[full].text
+        if start.endswith("</mark>") and text.startswith("<mark>"):
+            start, text = start.removesuffix("</mark>"), text.removeprefix("<mark>")
+        if (
+            full is not None
+            and _OPEN_END.search(start)
+            and _GOES_ON.match(text)
+            and area.left < joined[full].area.left + 4 * size
+            and area.top - joined[full].area.bottom < 2 * size
+        ):
+            last = joined[full]
+            joined[full] = TextBlock(
+                start + " " * text[0].isascii() + text, around([last.area, area]), last.warning or block.warning
+            )
+        else:
+            full = len(joined)
+            joined.append(block)
+        borders = [
+            one.area.left
+            for one in figures
+            if one.area.grown(size).meets(area._replace(right=one.area.right)) and one.area.left > area.x
+        ]
+        room = min([column.right, *borders]) - area.right
+        if room > (6 if text[-1].islower() else 2.5) * size or area.width < 15 * size:
+            full = None
+    return joined
+
+
+# The cells of a ruled table.
+
+_NEAR = 3.0  # points
+_MOST_CELLS = 1000
+
+
+def cells_of(rules: Sequence[Area]) -> list[list[Cell]]:
+    """Row by row; none unless the rules close a frame and divide it."""
+    outline = around(rules)
+    level = [rule for rule in rules if rule.width > max(rule.height, _NEAR)]
+    upright = [rule for rule in rules if rule.height > max(rule.width, _NEAR)]
+    xs = _distinct([outline.left, *(rule.x for rule in upright), outline.right])
+    ys = _distinct([outline.top, *(rule.y for rule in level), outline.bottom])
+    if not upright or not 2 <= (len(xs) - 1) * (len(ys) - 1) <= _MOST_CELLS:
+        return []
+
+    def has_top_border(row: int, column: int) -> bool:
+        x = (xs[column] + xs[column + 1]) / 2
+        return any(abs(rule.y - ys[row]) <= _NEAR and rule.left - 1 <= x <= rule.right + 1 for rule in level)
+
+    def has_left_border(row: int, column: int) -> bool:
+        y = (ys[row] + ys[row + 1]) / 2
+        return any(abs(rule.x - xs[column]) <= _NEAR and rule.top - 1 <= y <= rule.bottom + 1 for rule in upright)
+
+    height, width = len(ys) - 1, len(xs) - 1
+    # A table that runs over the page's end may lack its top or its bottom.
+    if not any(all(has_top_border(row, column) for column in range(width)) for row in (0, height)):
+        return []
+    rows: list[list[Cell]] = [[] for _ in range(height)]
+    taken: set[tuple[int, int]] = set()
+    for row, column in itertools.product(range(height), range(width)):
+        if (row, column) not in taken:
+            right = next(
+                (at for at in range(column + 1, width) if has_left_border(row, at) or (row, at) in taken), width
+            )
+            bottom = next((at for at in range(row + 1, height) if has_top_border(at, column)), height)
+            taken.update(itertools.product(range(row, bottom), range(column, right)))
+            rows[row].append(Cell(Area(xs[column], ys[row], xs[right], ys[bottom]), bottom - row, right - column))
+    return rows
+
+
+def _distinct(positions: Iterable[float]) -> list[float]:
+    kept: list[float] = []
+    for position in sorted(positions):
+        if not kept or position - kept[-1] > _NEAR:
+            kept.append(position)
+    return kept

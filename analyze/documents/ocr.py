@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 from rapidocr import RapidOCR
 
-from .marks import Area, Glyph, Marks, Sheet, around
+from .geometry import Area, Glyph, PageObjects, Sheet, around
 
 _LONGEST_SIDE = 2400
 _SIZE = 10.5  # the page is measured so that its text has this size
@@ -48,11 +48,11 @@ def read_sheet(picture: Image.Image) -> Sheet:
         return Area(*map(float, (*points.min(axis=0), *points.max(axis=0))))
 
     height = 0.75 * median([placed(line.corners).height for line in found] or [30])
-    marks = _ink(picture, [placed(line.corners) for line in found], height)
+    objects = _ink(picture, [placed(line.corners) for line in found], height)
     for line in found:
         words = [(word, placed(corners)) for word, _, corners in line.words if corners is not None]
-        marks.glyphs += _pieces(line, placed(line.corners), words, marks.rules, height)
-    return _in_points(picture, marks, _SIZE / height)
+        objects.glyphs += _pieces(line, placed(line.corners), words, objects.rules, height)
+    return _in_points(picture, objects, _SIZE / height)
 
 
 def read_character(picture: Image.Image) -> str:
@@ -104,7 +104,7 @@ def _slope(corners: Any) -> float:
     return math.degrees(math.atan2(corners[1][1] - corners[0][1], corners[1][0] - corners[0][0]))
 
 
-def _ink(picture: Image.Image, lines: Sequence[Area], height: float) -> Marks:
+def _ink(picture: Image.Image, lines: Sequence[Area], height: float) -> PageObjects:
     ink = cv2.adaptiveThreshold(
         np.asarray(picture.convert("L")),
         255,
@@ -113,19 +113,19 @@ def _ink(picture: Image.Image, lines: Sequence[Area], height: float) -> Marks:
         2 * round(height) + 3,
         30,
     )
-    marks, rest, length = Marks(), ink.copy(), max(round(1.6 * height), 3)
+    objects, rest, length = PageObjects(), ink.copy(), max(round(1.6 * height), 3)
     for shape in ((1, length), (length, 1)):
         straight = cv2.morphologyEx(
             cv2.dilate(ink, np.ones((2, 2), np.uint8)), cv2.MORPH_OPEN, np.ones(shape, np.uint8)
         )
-        marks.rules += [blot for blot in _blots(straight) if min(blot.width, blot.height) < 0.6 * height]
+        objects.rules += [blot for blot in _blots(straight) if min(blot.width, blot.height) < 0.6 * height]
         rest[cv2.dilate(straight, np.ones((5, 5), np.uint8)) > 0] = 0
     for line in lines:
         rest[max(int(line.top), 0) : int(line.bottom) + 1, max(int(line.left), 0) : int(line.right) + 1] = 0
     page = Area(0, 0, *picture.size).grown(-height)  # what touches the edge is the table that the page lay on
     blots = [blot for blot in _blots(rest) if max(blot.width, blot.height) > 0.5 * height]
-    marks.drawings = [blot for blot in blots if around([page, blot]) == page]
-    return marks
+    objects.drawings = [blot for blot in blots if around([page, blot]) == page]
+    return objects
 
 
 def _blots(ink: Any) -> list[Area]:
@@ -136,30 +136,30 @@ def _blots(ink: Any) -> list[Area]:
 def _pieces(
     line: _Found, area: Area, words: Sequence[tuple[str, Area]], rules: Sequence[Area], height: float
 ) -> Iterator[Glyph]:
-    """OCR reads on through a blank, and through the wall between two cells."""
-    walls = [rule.x for rule in rules if rule.height > rule.width and rule.top < area.y < rule.bottom]
+    """OCR reads on through a blank, and through the border between two cells."""
+    borders = [rule.x for rule in rules if rule.height > rule.width and rule.top < area.y < rule.bottom]
     cuts, position = [(0, area.left)], 0
     for (word, before), (following, after) in itertools.pairwise(words):
         position = line.text.find(word, position) + len(word)
-        is_parted = after.left - before.right > 1.5 * height or any(before.x < wall < after.x for wall in walls)
+        is_parted = after.left - before.right > 1.5 * height or any(before.x < border < after.x for border in borders)
         if is_parted and line.text[position:].lstrip().startswith(following):
             cuts += [(position, before.right), (position, after.left)]
     cuts.append((len(line.text), area.right))
-    doubt = "OCR was unsure of some words" if _least_score(line) < _SURE else ""
+    warning = "OCR was unsure of some words" if _least_score(line) < _SURE else ""
     if _FORMULA.search(_KEYS.sub(" ", line.text)):
-        doubt = "OCR reads a formula without its powers, indices and fractions"
+        warning = "OCR reads a formula without its powers, indices and fractions"
     for (start, left), (end, right) in zip(cuts[::2], cuts[1::2], strict=True):
         text = line.text[start:end].strip().replace("$", r"\$")
         if text:
-            yield Glyph(text, Area(left, area.top, right, area.bottom), area.y + 0.35 * height, height, doubt)
+            yield Glyph(text, Area(left, area.top, right, area.bottom), area.y + 0.35 * height, height, warning)
 
 
-def _in_points(picture: Image.Image, marks: Marks, scale: float) -> Sheet:
+def _in_points(picture: Image.Image, objects: PageObjects, scale: float) -> Sheet:
     def scaled(area: Area) -> Area:
         return Area(*(side * scale for side in area))
 
     glyphs = [
-        Glyph(glyph.text, scaled(glyph.area), glyph.baseline * scale, _SIZE, glyph.doubt) for glyph in marks.glyphs
+        Glyph(glyph.text, scaled(glyph.area), glyph.baseline * scale, _SIZE, glyph.warning) for glyph in objects.glyphs
     ]
-    marks = Marks(glyphs, [*map(scaled, marks.rules)], [*map(scaled, marks.drawings)])
-    return Sheet(picture, picture.width * scale, picture.height * scale, marks, is_scanned=True)
+    objects = PageObjects(glyphs, [*map(scaled, objects.rules)], [*map(scaled, objects.drawings)])
+    return Sheet(picture, picture.width * scale, picture.height * scale, objects, is_scanned=True)

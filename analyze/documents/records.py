@@ -4,7 +4,10 @@ import hashlib
 import io
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+
+from livek12bench.evaluate.errors import InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -26,7 +29,7 @@ class Place(NamedTuple):
 class Line:
     text: str
     place: Place | None = None
-    doubt: str = ""  # why its formulas or words may differ from what is printed
+    warning: str = ""  # why its formulas or words may differ from what is printed
 
 
 @dataclass
@@ -69,3 +72,15 @@ def html_table(rows: list[list[tuple[str, int, int]]]) -> str:
 def is_red(red: int, green: int, blue: int) -> bool:
     """Teachers' editions print their keys in red. Such text is wrapped in `<mark>`."""
     return red > 160 and max(green, blue) < 90
+
+
+MEGABYTE = 1 << 20
+MAX_BYTES = 200 * MEGABYTE
+MAX_UNPACKED_BYTES = 500 * MEGABYTE  # of a Word file
+MAX_PAGES = 100
+PAGE_SECONDS, WORD_SECONDS = 3600.0, 300.0  # for one document; the first is enough to read MAX_PAGES by OCR
+
+
+def check_pages(path: Path, count: int) -> None:
+    if count > MAX_PAGES:
+        raise InputError(f"{path} has {count} pages, and the limit is {MAX_PAGES}. Save each paper by itself.")

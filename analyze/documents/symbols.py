@@ -16,5 +16,5 @@ def readable(text: str, font: str) -> str:
     return _PRIVATE.sub(_UNKNOWN, text.translate(_SYMBOL) if "symbol" in font.lower() else text)
 
 
-def doubt_of(text: str) -> str:
+def warning_of(text: str) -> str:
     return "a symbol could not be read" if _UNKNOWN in text else ""

@@ -1,6 +1,7 @@
 """Reads a Word file paragraph by paragraph, with every formula and picture at its place in the line."""
 
 import functools
+import io
 import itertools
 import re
 import zipfile
@@ -9,16 +10,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import docx
-from docx.oxml.ns import qn
+from docvortex.analyzers.native.office.equation.image import decode_image_embedded_equation
+from docvortex.analyzers.native.office.equation.mtef import decode_equation_object
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml.ns import nsmap, qn
+from loguru import logger
 from lxml import etree  # type: ignore[import-untyped]
+from metafile_render import MetafileError, render_metafile
+from PIL import Image
 
 from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.rendering import as_seen
 
-from .limits import MAX_UNPACKED_BYTES, MEGABYTE
-from .records import Document, Line, html_table, is_red, with_formulas_named
-from .symbols import doubt_of, readable
-from .word_lists import Lists
-from .word_objects import Objects, field_formula, local_name, value_of
+from .records import MAX_UNPACKED_BYTES, MEGABYTE, Document, Line, html_table, is_red, picture_link, with_formulas_named
+from .symbols import readable, warning_of
+from .word_formulas import field_latex, read_formula
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # what both an encrypted file and an old .doc start with
 _UNSEEN = {"Fallback", "pPr", "rPr", "rt"}
@@ -31,7 +37,7 @@ _QUESTION_LENGTH = 12  # characters; beside a number, a longer cell is no key in
 class _Span(NamedTuple):
     text: str
     tag: str = ""
-    doubt: str = ""
+    warning: str = ""
 
 
 def read_word(path: Path) -> Document:
@@ -96,9 +102,9 @@ class _Body:
             elif tag and words.strip():
                 words = re.sub(r"\S(.*\S)?", rf"<{tag}>\g<0></{tag}>", words)
             text += words
-        doubt = next((run.doubt for run in runs if run.doubt), doubt_of(text))
-        if text.strip() or doubt:
-            yield from (Line(with_formulas_named(line.strip()), None, doubt) for line in text.strip().split("\n"))
+        warning = next((run.warning for run in runs if run.warning), warning_of(text))
+        if text.strip() or warning:
+            yield from (Line(with_formulas_named(line.strip()), None, warning) for line in text.strip().split("\n"))
         for box in boxes:
             yield from self.lines(box)
 
@@ -108,8 +114,8 @@ class _Body:
             if name == "r":
                 if (own := self._tag(child)) is not None:
                     yield from self._runs(child, boxes, own)
-                    if doubt := self._doubt(child):
-                        yield _Span("", own, doubt)
+                    if warning := self._warning(child):
+                        yield _Span("", own, warning)
             elif name == "t":
                 text, font = child.text or "", value_of(parent, "w:rPr/w:rFonts", "ascii")
                 if font == "Symbol":  # in which p is printed as π
@@ -121,8 +127,8 @@ class _Body:
             elif name in _SIGNS:
                 yield _Span(_SIGNS[name], tag)
             elif name in ("oMath", "object", "drawing", "pict"):
-                text, doubt = self._objects.read(child, boxes)
-                yield _Span(text, "", doubt)
+                text, warning = self._objects.read(child, boxes)
+                yield _Span(text, "", warning)
             elif name in ("fldChar", "instrText", "fldSimple"):
                 yield from self._field(child, tag)
                 yield from self._runs(child, boxes, tag)
@@ -139,15 +145,15 @@ class _Body:
         elif element.text and self._fields:
             self._fields[-1] += {"sub": "_{%s}", "sup": "^{%s}"}.get(tag, "%s") % element.text
         if instruction:
-            text, doubt = field_formula(instruction)
-            yield _Span(text, "", doubt)
+            text, warning = field_formula(instruction)
+            yield _Span(text, "", warning)
 
     def _setting(self, run: Any, name: str) -> str:
         style = self._styles.get(value_of(run, "w:rPr/w:rStyle") or "")
         found = value_of(run, f"w:rPr/w:{name}") or value_of(style, f"w:rPr/w:{name}") or ""
         return "" if found in ("0", "false", "none") else found
 
-    def _doubt(self, run: Any) -> str:
+    def _warning(self, run: Any) -> str:
         """What is printed, but cannot be said in text."""
         text = "".join(node.text or "" for node in run.findall(qn("w:t"))).strip()
         if run.find(qn("w:footnoteReference")) is not None:
@@ -190,7 +196,7 @@ class _Body:
         ):
             for (_, (number,)), (_, lines) in rows:  # the table only sets each number beside its question
                 first, *others = lines or [Line("")]
-                yield from (Line(f"{number.text} {first.text}", None, first.doubt), *others)
+                yield from (Line(f"{number.text} {first.text}", None, first.warning), *others)
             return
         grid: list[list[tuple[str, int, int]]] = []
         above: dict[int, tuple[int, int]] = {}  # by column: where in the grid the cell over it stands
@@ -206,4 +212,208 @@ class _Body:
                     above[column] = (len(grid) - 1, len(grid[-1]))
                     grid[-1].append((" ".join(line.text for line in lines), 1, across))
                 column += across
-        yield Line(html_table(grid), None, next((line.doubt for lines in cells for line in lines if line.doubt), ""))
+        yield Line(
+            html_table(grid), None, next((line.warning for lines in cells for line in lines if line.warning), "")
+        )
+
+
+# The numbers and letters that Word counts by itself, and which are therefore not in a paragraph's text.
+
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+_COUNTERS = {
+    "lowerLetter": _LETTERS,
+    "upperLetter": _LETTERS.upper(),
+    "lowerRoman": _ROMAN,
+    "upperRoman": tuple(map(str.upper, _ROMAN)),
+    "decimalEnclosedCircle": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳",
+    "ideographTraditional": "甲乙丙丁戊己庚辛壬癸",
+    **dict.fromkeys(("chineseCounting", "japaneseCounting", "taiwaneseCounting"), "一二三四五六七八九十"),
+}
+
+
+class Lists:
+    def __init__(self, source: Any) -> None:
+        parts = [rel.target_part for rel in source.part.rels.values() if rel.reltype == RELATIONSHIP_TYPE.NUMBERING]
+        children = list(parts[0].element) if parts else []
+        self._kinds = {child.get(qn("w:abstractNumId")): child for child in children}
+        self._lists = {child.get(qn("w:numId")): child for child in children if child.tag == qn("w:num")}
+        self._styles = {style.get(qn("w:styleId")): style for style in source.styles.element}
+        self._counts: dict[str | None, dict[int, int]] = {}  # lists of one kind count on together
+        self._begun: set[tuple[str, int]] = set()
+
+    def label(self, paragraph: Any) -> str:
+        name, depth = self._setting(paragraph, "numId"), int(self._setting(paragraph, "ilvl") or 0)
+        if name not in self._lists or (level := self._level(name, depth)) is None:
+            return ""
+        counts = self._counts.setdefault(value_of(self._lists[name], "w:abstractNumId"), {})
+        restart = value_of(self._lists[name], f"w:lvlOverride[@w:ilvl='{depth}']/w:startOverride")
+        if restart and (name, depth) not in self._begun:
+            counts[depth] = int(restart)
+        else:
+            counts[depth] = counts[depth] + 1 if depth in counts else int(value_of(level, "w:start") or 1)
+        self._begun.add((name, depth))
+        for deeper in [at for at in counts if at > depth]:
+            del counts[deeper]
+        if value_of(level, "w:numFmt") == "bullet":
+            return "• "
+
+        def number(found: re.Match[str]) -> str:
+            at = int(found[1]) - 1
+            kind, count = value_of(self._level(name, at), "w:numFmt") or "", counts.get(at, 1)
+            signs = next((signs for start, signs in _COUNTERS.items() if kind.startswith(start)), "")
+            return signs[count - 1] if 0 < count <= len(signs) else str(count)
+
+        return re.sub(r"%(\d)", number, value_of(level, "w:lvlText", "val") or "") + " "
+
+    def _setting(self, paragraph: Any, name: str) -> str:
+        """The paragraph's own, or its style's."""
+        holder, style = paragraph, value_of(paragraph, "w:pPr/w:pStyle")
+        for _ in range(10):
+            if (found := value_of(holder, f"w:pPr/w:numPr/w:{name}")) or style not in self._styles or not style:
+                break
+            holder = self._styles[style]
+            style = value_of(holder, "w:basedOn")
+        return found or ""
+
+    def _level(self, name: str, depth: int) -> Any:
+        kind = self._kinds.get(value_of(self._lists[name], "w:abstractNumId") or "")
+        levels = [*self._lists[name].iter(qn("w:lvl")), *(() if kind is None else kind.iter(qn("w:lvl")))]
+        return next((level for level in levels if level.get(qn("w:ilvl")) == str(depth)), None)
+
+
+logger.disable("docvortex")
+
+# What a paragraph holds beside its text: formulas, pictures and shapes.
+
+_POINTS = {"pt": 1.0, "in": 72.0, "cm": 28.35, "mm": 2.835, "px": 0.75}
+_EMU = 12700  # to a point
+_SPECK, _FORMULA_HEIGHT = 2.1, 26  # points: a smaller picture is a watermark, and a lower one a formula
+_LETTER_WIDTH = 14
+_LONGEST_SIDE = 2000
+_LOST = "a formula could not be read"
+_SHAPES = "a figure is made of Word's own shapes, which are not drawn; save the paper as PDF"
+
+
+def local_name(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def value_of(element: Any, path: str, attribute: str = "val") -> str | None:
+    """A switch that is given without a value is on."""
+    found = None if element is None else element.find(path, nsmap)
+    return None if found is None else found.get(qn(f"w:{attribute}"), "on" if attribute == "val" else None)
+
+
+def field_formula(instruction: str) -> tuple[str, str]:
+    """The text of an EQ field, and a warning about it."""
+    if not (found := re.match(r"\s*eq\b(.*)", instruction, re.IGNORECASE | re.DOTALL)):
+        return "", ""
+    latex = field_latex(found[1])
+    return (f"${found[1].strip()}$", _LOST) if latex is None else (f"${latex}$" if latex else "", "")
+
+
+class Objects:
+    def __init__(self, part: Any, document: Document) -> None:
+        self._part, self._document = part, document
+
+    def read(self, element: Any, boxes: list[Any]) -> tuple[str, str]:
+        """Its text and a warning about it. Text boxes are added to `boxes`."""
+        inner = {local_name(node): node for node in element.iter()}
+        pictures = [node for node in element.iter() if local_name(node) in ("blip", "imagedata")]
+        is_formula = "oMath" in inner or (
+            "OLEObject" in inner and "equation" in inner["OLEObject"].get("ProgID", "").lower()
+        )
+        if local_name(element) == "oMath" or (len(pictures) == 1 and "txbxContent" not in inner):
+            latex, is_whole = self._latex(element, inner, pictures)
+            if latex:
+                return f"${_tidy(latex)}$", _LOST * (not is_whole)
+            if not pictures:
+                return "", _LOST * any(map(str.strip, element.itertext()))
+        width, height = _size(element)
+        if max(width, height) < _SPECK:
+            return "", ""
+        own_boxes = list(element.iter(qn("w:txbxContent")))
+        boxes += own_boxes
+        is_low = height < _FORMULA_HEIGHT and "anchor" not in inner
+        text = ""
+        for picture in map(self._picture, pictures):
+            if picture and is_low and not is_formula and (letter := _letter(picture, width, height)):
+                text += letter
+            else:
+                text += picture_link(self._document.keep(picture) if picture else "lost.png", is_formula or is_low)
+        is_group = bool({"wgp", "wpc", "group"} & inner.keys())
+        return text, _SHAPES * (is_group or not (pictures or own_boxes))
+
+    def _latex(self, element: Any, inner: dict[str, Any], pictures: list[Any]) -> tuple[str | None, bool]:
+        try:
+            if local_name(element) == "oMath":
+                return read_formula(element)
+            if "OLEObject" in inner and (latex := decode_equation_object(self._content(inner["OLEObject"]))):
+                return latex, True
+            return decode_image_embedded_equation(self._content(pictures[0])), True
+        except Exception:  # noqa: BLE001 - whatever the reason, the formula stays a picture and is flagged
+            return None, False
+
+    def _content(self, element: Any) -> bytes:
+        """Empty for what is only linked to, which is never fetched."""
+        part = self._part.related_parts.get(element.get(qn("r:embed")) or element.get(qn("r:id")))
+        return part.blob if part else b""
+
+    def _picture(self, element: Any) -> Image.Image | None:
+        content = self._content(element)
+        try:
+            if content.startswith((b"\xd7\xcd\xc6\x9a", b"\x01\x00", b"\x02\x00")):
+                content = render_metafile(content, dpi=200).data
+            with Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP")) as opened:
+                picture = as_seen(opened)
+                left, top, right, bottom = _trimmed(element)
+                picture = picture.crop(
+                    (
+                        left * picture.width,
+                        top * picture.height,
+                        (1 - right) * picture.width,
+                        (1 - bottom) * picture.height,
+                    )
+                )
+                picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+                return picture
+        except (OSError, ValueError, SyntaxError, MetafileError, Image.DecompressionBombError):
+            return None
+
+
+def _tidy(latex: str) -> str:
+    """MathType names the style of every letter and number."""
+    latex = re.sub(r"(\\[A-Za-z]+)(?=\\mathit\{)", r"\1 ", " ".join(latex.split()))
+    return re.sub(r"\\mathit\{([A-Za-z])\}|(?<![_^])\\text\{([\d.+=-]+)\}", r"\1\2", latex)
+
+
+def _letter(picture: Image.Image, width: float, height: float) -> str:
+    """Publishers mark their copies by turning a full stop or a character here and there into a picture."""
+    ink = picture.convert("L").point(lambda level: 255 * (level < 160)).getbbox()
+    if not ink or width > _LETTER_WIDTH:
+        return ""
+    if max((ink[2] - ink[0]) * width / picture.width, (ink[3] - ink[1]) * height / picture.height) < 2.2:
+        return "."
+    from .ocr import read_character
+
+    return read_character(picture)
+
+
+def _size(element: Any) -> tuple[float, float]:
+    """As it is shown, in points."""
+    for node in element.iter():
+        if local_name(node) == "extent":
+            return int(node.get("cx", 0)) / _EMU, int(node.get("cy", 0)) / _EMU
+        found = re.findall(r"(?:^|;)\s*(width|height):\s*(\d*\.?\d+)(pt|in|cm|mm|px)", node.get("style", ""))
+        if len(sides := {side: float(number) * _POINTS[unit] for side, number, unit in found}) == 2:
+            return sides["width"], sides["height"]
+    return _LONGEST_SIDE, _LONGEST_SIDE
+
+
+def _trimmed(picture: Any) -> list[float]:
+    """The share that is cut off at each side. What is cut off may be another figure, or a key."""
+    if (edges := picture.getparent().find(qn("a:srcRect"))) is not None:
+        return [max(int(edges.get(side, 0)), 0) / 100_000 for side in "ltrb"]
+    shares = [picture.get(f"crop{side}", "0") for side in ("left", "top", "right", "bottom")]
+    return [max(float(share.rstrip("f")), 0) / (65536 if share.endswith("f") else 1) for share in shares]

@@ -145,7 +145,7 @@ def test_papers_of_one_name_do_not_collide(cli, ocr):
 
 
 def test_answer_files_are_paired_by_name(tmp_path):
-    from livek12bench.analyze.pairs import answer_files
+    from livek12bench.analyze.intake import answer_files
     from livek12bench.analyze.sources import find_sources
 
     pairs = {

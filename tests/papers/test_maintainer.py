@@ -140,7 +140,7 @@ def test_what_stands_over_a_letter_or_a_power_in_a_pdf_is_doubted(tmp_path):
     pytest.importorskip("docvortex")
     from reportlab.pdfgen.canvas import Canvas
 
-    from livek12bench.analyze.documents.pages import read_pages
+    from livek12bench.analyze.documents.layout import read_pages
 
     canvas = Canvas(str(tmp_path / "paper.pdf"))
     for number, raised in enumerate(([("x", 8, 4)], [("x", 8, 4), ("2", 5.5, 8)], [("^", 8, 4)]), 1):

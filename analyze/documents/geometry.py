@@ -57,13 +57,13 @@ class Glyph(NamedTuple):
     area: Area
     baseline: float
     size: float
-    doubt: str = ""
+    warning: str = ""
     is_red: bool = False
     is_spaced: bool = False  # a space was typed before it
 
 
 @dataclass
-class Marks:
+class PageObjects:
     glyphs: list[Glyph] = field(default_factory=list)
     rules: list[Area] = field(default_factory=list)  # level and upright lines
     drawings: list[Area] = field(default_factory=list)  # every other stroke
@@ -75,7 +75,7 @@ class Sheet:
     picture: Image
     width: float
     height: float
-    marks: Marks
+    objects: PageObjects
     is_scanned: bool = False
     lacks_font: bool = False  # so its picture does not show all its text
 
@@ -108,7 +108,7 @@ def usual_size(glyphs: Sequence[Glyph]) -> float:
     return median(glyph.size for glyph in glyphs for _ in glyph.text[:20]) if glyphs else 10.5
 
 
-def parted(things: Iterable[Thing], test: Callable[[Thing], object]) -> tuple[list[Thing], list[Thing]]:
+def partition(things: Iterable[Thing], test: Callable[[Thing], object]) -> tuple[list[Thing], list[Thing]]:
     """Those that pass the test, and the others."""
     passed: list[Thing] = []
     failed: list[Thing] = []
@@ -124,7 +124,7 @@ def clusters(areas: Iterable[Area], gap: float) -> list[list[Area]]:
         outline, members = area, [area]
         while True:
             reach = outline.grown(gap)
-            met, groups = parted(groups, lambda group: reach.meets(group[0]))  # noqa: B023
+            met, groups = partition(groups, lambda group: reach.meets(group[0]))  # noqa: B023
             if not met:
                 break
             outline = around([outline, *(other for other, _ in met)])
