@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..errors import InputError
 from ..plugins import run_file
 from ..records import Mark, Paper, Picture, Prompt, Question, Referral, Reply, Script, Source, Task
 from ..settings import Settings
@@ -38,5 +39,12 @@ _BUILT_IN = (LiveK12Bench(), OlympicArena(), PolyMath(), SymbolBench())
 
 def all_benchmarks(plugins: Iterable[str]) -> dict[str, Benchmark]:
     """Ours, and those that the plugins list in `BENCHMARKS`, by name."""
-    added = [benchmark for plugin in plugins for benchmark in getattr(run_file(plugin), "BENCHMARKS", ())]
+    added = []
+    for plugin in plugins:
+        for benchmark in getattr(run_file(plugin), "BENCHMARKS", ()):
+            if not isinstance(benchmark, Benchmark) or not hasattr(benchmark, "name"):
+                raise InputError(
+                    f"{plugin}: BENCHMARKS must list instances of Benchmark that have a `name`, such as [Quiz()]."
+                )
+            added.append(benchmark)
     return {benchmark.name: benchmark for benchmark in (*_BUILT_IN, *added)}

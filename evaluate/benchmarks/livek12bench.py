@@ -5,16 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..grading import choice_key, has_key, mark_by_rule, mark_quickly, refer, warm_up
 from ..prompts import load_prompts
 from ..questions.hub import read_split
 from ..questions.local import read_paper
 from ..questions.scans import Scans
-from ..records import SUBJECTS, Mark, Paper, Picture, Prompt, Question, Referral, Reply, Source, Task
+from ..records import SUBJECTS, Paper, Picture, Prompt, Question, Source
 from ..settings import Settings
-from .protocol import Benchmark, Check, Flag, Sitting
+from .protocol import Benchmark, Flag, Sitting
 
-_RULE_SECONDS = 10.0
 _PROMPT_OF_MODE = {"e2e": (), "photo": ("photo_prompt",), "exam": ("exam_prompt_template",)}
 
 
@@ -89,19 +87,6 @@ class LiveK12Bench(Benchmark):
         if sitting.source.options.get("no_figures"):
             facts["figures"] = "left out"
         return facts
-
-    def has_key(self, question: Question) -> bool:
-        return has_key(question)
-
-    def needs_panel(self, question: Question) -> bool:
-        return not choice_key(question)
-
-    def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
-        options = sitting.settings.marking
-        if verdict := mark_quickly(question, reply.text, options, reply.truncated):
-            return verdict
-        task = Task(mark_by_rule, (question, reply.text, options, reply.truncated), _RULE_SECONDS, warm_up)
-        return Check(task, refer(question, reply.text, "The rules did not finish in time."))
 
     def _scans(self, sitting: Sitting) -> Scans:
         if not self._last_scans or self._last_scans[0] is not sitting:

@@ -1,11 +1,13 @@
-"""What the stages need from a benchmark. Only `name`, `load`, `prompt` and `mark` have no default."""
+"""A benchmark is a `name`, `load` and `prompt`. Everything else here has a default."""
 
+import argparse
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..grading import choice_key, has_key, mark_by_rule, mark_quickly, refer, warm_up
 from ..records import DEFAULT_MAX_TOKENS, Failure, Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ..settings import Settings, listed
 
@@ -21,6 +23,7 @@ class Flag:
     help: str
     settings: Mapping[str, Any] = field(default_factory=dict)  # for `add_argument`; no `default`
     affects_marks: bool = False  # giving or dropping it marks the replies again
+    default: Any = None  # giving this value is the same as leaving the flag out
 
     @property
     def option(self) -> str:
@@ -28,9 +31,10 @@ class Flag:
 
     def read(self, value: Any) -> Any:
         """A keyword's value, as the command line would have given it."""
-        if str(self.settings.get("action")).startswith("store_"):
+        action = self.settings.get("action")
+        if str(action).startswith("store_") or action is argparse.BooleanOptionalAction:
             return value
-        is_list = self.settings.get("nargs") not in (None, "?") or self.settings.get("action") == "append"
+        is_list = self.settings.get("nargs") not in (None, "?") or action == "append"
         convert, choices = self.settings.get("type", str), self.settings.get("choices")
         try:
             values = [convert(str(one)) for one in (listed(value) if is_list else [value])]
@@ -48,6 +52,7 @@ class Sampling:
     max_tokens: int = DEFAULT_MAX_TOKENS
     params: Mapping[str, Any] = field(default_factory=dict)
     repeats: int = 1
+    former_max_tokens: int | None = None  # an earlier release's default, under which replies may be stored
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class Sitting:
-    """A paper and the flags that it is sat under."""
+    """The context of one run: its questions, where they came from, and the user's settings."""
 
     source: Source
     paper: Paper
@@ -91,24 +96,61 @@ class Sitting:
 
 
 class Benchmark:
-    name: str
+    """Subclass this, and list an instance in a plugin's `BENCHMARKS`."""
+
+    name: str  # the value of `--benchmark`
     flags: tuple[Flag, ...] = ()
     modes: tuple[str, ...] = ("e2e",)
     scores_process: bool = False  # whether `run` calls the critics when none is named
+
+    def load(self, source: Source, settings: Settings) -> Paper:
+        """Every question of the source, with ids that are unique and stay the same from run to run."""
+        raise NotImplementedError
+
+    def prompt(self, question: Question, sitting: Sitting) -> Prompt:
+        raise NotImplementedError
+
+    def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
+        """The standard grader: rules decide what they can prove, and the rest is referred to the verifiers.
+
+        This runs in the main process, so anything slower than a scan of the reply goes in a `Check`.
+        """
+        arguments = (question, reply.text, sitting.settings.marking, reply.truncated)
+        return mark_quickly(*arguments) or Check(
+            Task(mark_by_rule, arguments, warm_up=warm_up),
+            fallback=refer(question, reply.text, "The rules did not finish in time."),
+        )
+
+    def has_key(self, question: Question) -> bool:
+        """A question whose answer is withheld is solved, but never marked or counted as missing."""
+        if not self._uses_standard_grader:
+            return True  # a `mark` that runs tests, say, needs no key
+        if not isinstance(question.answer, tuple | list) or not all(isinstance(one, str) for one in question.answer):
+            raise InputError(
+                f"{self.name}: the answer of question {question.id} is {question.answer!r:.60}. "
+                'Give a tuple with one string for each part, such as answer=("42",).'
+            )
+        return has_key(question)
+
+    def needs_panel(self, question: Question) -> bool:
+        """Whether a verifier is likely to be asked, so that `run` checks the verifiers' API keys before it solves."""
+        return self._uses_standard_grader and not choice_key(question)
+
+    @property
+    def _uses_standard_grader(self) -> bool:
+        return type(self).mark is Benchmark.mark
 
     def locate(self, source: Source, settings: Settings) -> Source:
         """The source with whatever the configuration adds to it, as the manifest should record it."""
         return source
 
     def run_id(self, source: Source) -> str:
+        """Names the predictions file and the sheet."""
         return "__".join(filter(None, [self.name, source.split or Path(source.json_path or "").stem]))
 
     def overlapping(self, source: Source, paper: Paper) -> Sequence[Source]:
         """The sources of other runs whose replies serve this one."""
         return ()
-
-    def load(self, source: Source, settings: Settings) -> Paper:
-        raise NotImplementedError
 
     def selects(self, question: Question, source: Source) -> bool:
         """Whether the benchmark's own filters keep this question of the paper."""
@@ -120,31 +162,16 @@ class Benchmark:
     def prepare(self, questions: Sequence[Question], sitting: Sitting) -> None:
         """Called before any `prompt`, and before judges see figures: the place to fetch or check them."""
 
-    def prompt(self, question: Question, sitting: Sitting) -> Prompt:
-        raise NotImplementedError
-
     def wording(self, question: Question, sitting: Sitting) -> str:
-        """Names the prompt in fingerprints: it changes with the user's choices, not with a release's words."""
+        """Names the prompt in the cache key. Cached replies are reused for as long as this stays the same."""
         return f"{self.name}:default"
 
     def describe(self, sitting: Sitting) -> dict[str, str]:
         """What the manifest, and so every table, says about how the questions were put."""
         return {"prompts": f"{self.name} default"}
 
-    def has_key(self, question: Question) -> bool:
-        """A question whose answer is withheld is solved, but never marked or counted as missing."""
-        return True
-
-    def needs_panel(self, question: Question) -> bool:
-        """Whether a verifier is likely to be asked, so that `run` checks the panel's keys before it solves."""
-        return False
-
-    def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
-        """Runs in the main process, so anything slower than a scan of the reply goes in a `Check`."""
-        raise NotImplementedError
-
     def summarise(self, scripts: Sequence[Script]) -> Summary:
-        """The benchmark's own figures for one model."""
+        """The benchmark's own metrics for one model. One that rests on a script without a mark must be None."""
         return Summary()
 
     def native_models(self, path: Path) -> Sequence[str]:
@@ -160,6 +187,8 @@ class Benchmark:
         raise InputError(f"{self.name} has no files of its own. Leave out --native.")
 
 
+# Flags that several benchmarks offer
+
 LANGUAGE = Flag(
     ("--language",),
     "only these languages: EN or ZH for olympicarena, two-letter codes for polymath",
@@ -172,7 +201,9 @@ LEVEL = Flag(
 )
 VERIFY_UNDECIDED = Flag(
     ("--verify-undecided",),
-    "olympicarena, polymath: ask the verifiers about answers that the rules cannot decide, which are otherwise wrong",
-    {"action": "store_true"},
+    "olympicarena, polymath: ask the verifiers about answers that the rules cannot decide (the default), "
+    "or with --no-verify-undecided count them as wrong, as the original scorers do",
+    {"action": argparse.BooleanOptionalAction},
     affects_marks=True,
+    default=True,
 )

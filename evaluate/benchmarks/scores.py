@@ -1,9 +1,9 @@
-"""Grouping graded samples, for a benchmark's own metrics."""
+"""For a benchmark's own metrics. A metric over samples of which any has no mark is None, never a lower number."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from ..records import Mark, Referral, Script
+from ..records import Mark, Referral, Script, Source
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -21,25 +21,33 @@ def by_question(scripts: Iterable[Script]) -> dict[str, list[Script]]:
     return {name: sorted(samples, key=lambda script: script.sample) for name, samples in groups.items()}
 
 
+def all_marked(scripts: Iterable[Script]) -> bool:
+    return all(script.mark for script in scripts)
+
+
 def verdicts(scripts: Iterable[Script]) -> list[list[bool]]:
-    """For each question that has a mark, whether each of its marked samples is right."""
-    marked = [[script.mark.correct for script in samples if script.mark] for samples in by_question(scripts).values()]
-    return [samples for samples in marked if samples]
+    """For each question, whether each of its samples is known to be right."""
+    return [[bool(one.mark and one.mark.correct) for one in samples] for samples in by_question(scripts).values()]
 
 
 def percent(shares: Sequence[float]) -> float | None:
     return round(100 * sum(shares) / len(shares), 1) if shares else None
 
 
-def accuracy(scripts: Iterable[Script]) -> float | None:
+def accuracy(scripts: Sequence[Script]) -> float | None:
     """In percent. A question counts once, however many samples it has."""
-    return percent([sum(samples) / len(samples) for samples in verdicts(scripts)])
+    return percent([sum(samples) / len(samples) for samples in verdicts(scripts)]) if all_marked(scripts) else None
 
 
-def settled(referral: Referral, verify: bool) -> Mark | Referral:
-    if verify:
-        return referral
-    reason = f"not shown to equal the key: {referral.reason}"
+# `--no-verify-undecided`, which counts as the original scorers do
+
+
+def verifies_undecided(source: Source) -> bool:
+    return bool(source.options.get("verify_undecided", True))
+
+
+def counted_as_wrong(referral: Referral) -> Mark:
+    reason = f"counted as wrong by --no-verify-undecided: {referral.reason}"
     figures = {**referral.figures, "undecided": True}
     return Mark(0.0, False, referral.extracted, reason, unboxed=referral.unboxed, figures=figures)
 

@@ -49,6 +49,7 @@ class Scheme:
             f"partial credit {options.partial_credit}": options.partial_credit != "none",
             "judges see figures": settings.with_figures,
             **{name.replace("_", " "): value for name, value in self._own_options.items()},
+            **{f"no {name}".replace("_", " "): value is False for name, value in self._own_options.items()},
         }
         return " + ".join(name for name, chosen in choices.items() if chosen)
 

@@ -130,7 +130,7 @@ def _own_options(benchmark: Benchmark, settings: Settings) -> dict[str, Any]:
     options, owners = {}, {flag.option: (owner, flag) for owner in benchmarks for flag in owner.flags}
     for name, value in settings.benchmark_flags.items():
         owner, flag = owners[name]
-        if value is False and flag.settings.get("action") == "store_true":
+        if value is flag.default or (value is False and flag.settings.get("action") == "store_true"):
             continue
         if owner is not benchmark:
             raise InputError(f"{flag.names[0]} is not a flag of {benchmark.name}. Add --benchmark {owner.name}.")

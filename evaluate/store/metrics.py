@@ -82,6 +82,8 @@ def read_mark(metrics: Mapping[str, Any], question: Question, reply: str) -> Mar
         return _original_mark(metrics, question)
     if metrics["mark_fingerprint"] != fingerprints.of_mark(question, reply):
         return None
+    if "undecided" in metrics.get("figures", ()) and metrics.get("reason", "").startswith("not shown to equal the key"):
+        return None  # the first release gave OlympicArena and PolyMath this 0 without being asked to
     votes = tuple(
         Vote(vote["verifier"], vote["right"], vote["parts"], vote["points"], text)
         for vote in metrics.get("votes", ())

@@ -78,7 +78,7 @@ def test_from_the_dataset_to_the_submission_and_the_workbook(cli, server, tmp_pa
     common = flags(write_olympiad(tmp_path / "arena", [row for row, _ in EXAM]), "--native", "out")
     cli("solve", *common, "--base-url", server.url)
     sent = {(one.body["temperature"], one.body["seed"], one.body["max_tokens"]) for one in server.take()}
-    assert sent == {(0, 123, 2048), *((0.2, seed, 2048) for seed in range(123, 128))}
+    assert sent == {(0, 123, 32768), *((0.2, seed, 32768) for seed in range(123, 128))}
     submission = read_json(tmp_path / "out/m/val/m_val.json")
     assert len(submission) == 13
     assert submission["CS_1"] == [PRINTS_3, ADDS, "print(1 / 0)", ADDS, ""]

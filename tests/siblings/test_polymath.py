@@ -102,16 +102,38 @@ def test_a_failed_call_never_becomes_a_score(cli, server, tmp_path):
     assert (score["high"]["accuracy"], score["top"], score["benchmark_weighted_acc"]) == (50, {}, None)
 
 
-def test_undecided_answers_are_counted_or_verified(cli, server, tmp_path):
+def test_undecided_answers_are_verified_or_missing_unless_the_user_counts_them_as_wrong(cli, server, tmp_path):
     rows = lines("ko", 3)
     rows[0]["answer_pred"] = r"\boxed{\text{one and a quarter}}"
     write_lines(tmp_path / "output/qwq-32b/low/ko.jsonl", rows)
     server.script = lambda asked: r"\boxed{1}"
-    for extra, expected in (([], (66.7, 1, 0)), (["--verify-undecided"], (100, 0, 1))):
-        cli("evaluate", *NATIVE, *extra, "--verifiers", "judge", "--base-url", server.url)
-        cli("metric", *NATIVE)
+    judge = ["--verifiers", "judge", "--base-url", server.url]
+
+    def result(*flags, status=0):
+        cli("evaluate", *NATIVE, *flags, status=None)
+        cli("metric", *NATIVE, status=status)
         row = sheet_row(tmp_path, "polymath", "qwq-32b")
-        assert (row["accuracy"], row["undecided"], len(server.asked)) == expected
+        level = read_json(tmp_path / "output/qwq-32b/score.json")["ko"]["low"]
+        return row["accuracy"], level.get("accuracy"), row.get("undecided") or 0, len(server.asked)
+
+    assert result("--no-verify-undecided", *judge) == (66.7, 66.7, 1, 0)
+    assert "no verify undecided" in (tmp_path / "predictions/qwq-32b/polymath.json").read_text(encoding="utf-8")
+    assert result("--rules-only", status=None)[:2] == (None, None)
+    assert result(*judge) == result("--verify-undecided", *judge) == (100, 100, 0, 1)
+
+
+def test_a_zero_that_the_first_release_gave_an_undecided_answer_is_missing(cli, tmp_path):
+    rows = lines("ko", 3)
+    rows[0]["answer_pred"] = r"\boxed{\text{one and a quarter}}"
+    write_lines(tmp_path / "output/qwq-32b/low/ko.jsonl", rows)
+    cli("evaluate", *NATIVE, "--no-verify-undecided")
+    cli("metric", *NATIVE)
+    stored = tmp_path / "predictions/qwq-32b/polymath.json"
+    text = stored.read_text(encoding="utf-8").replace(" + no verify undecided", "")
+    stored.write_text(text.replace("counted as wrong by --no-verify-undecided", "not shown to equal the key"), "utf-8")
+    cli("metric", *NATIVE, status=1)
+    assert sheet_row(tmp_path, "polymath", "qwq-32b")["missing"] == 1
+    assert read_json(tmp_path / "output/qwq-32b/score.json")["ko"]["low"] == {}
 
 
 def test_replies_in_the_way_are_kept(cli, server, tmp_path):

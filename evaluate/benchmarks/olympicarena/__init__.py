@@ -16,7 +16,7 @@ from ...store.paths import model_folder
 from ...workers.sandbox import START_SECONDS
 from ..files import chosen, keep_copy, write_json
 from ..protocol import LANGUAGE, VERIFY_UNDECIDED, Benchmark, Check, Flag, Grid, Sampling, Sitting, Summary
-from ..scores import accuracy, by_question, count_undecided, grouped, percent, settled, verdicts
+from ..scores import accuracy, all_marked, by_question, count_undecided, grouped, percent, verdicts, verifies_undecided
 from . import marks
 from .marks import fenced, final_answer, find_program, leaderboard_form
 from .problems import LANGUAGES, MODALITIES, SUBJECTS, fetch_figures, interleave, is_program, read_problems, split_of
@@ -50,8 +50,8 @@ class OlympicArena(Benchmark):
 
     def sampling(self, question: Question) -> Sampling:
         if is_program(question):
-            return Sampling(2048, {"temperature": 0.2, "seed": 123}, repeats=5)
-        return Sampling(2048, {"temperature": 0, "seed": 123})
+            return Sampling(params={"temperature": 0.2, "seed": 123}, repeats=5, former_max_tokens=2048)
+        return Sampling(params={"temperature": 0, "seed": 123}, former_max_tokens=2048)
 
     def prepare(self, questions: Sequence[Question], sitting: Sitting) -> None:
         if not sitting.source.options.get("text_only"):
@@ -81,10 +81,10 @@ class OlympicArena(Benchmark):
             return Mark(0.0, False, "", "the reply has no box", unboxed=True)
         if sitting.settings.marking.always_verify:
             return marks.referral(question, answer, unboxed, "--always-verify")
-        verify = self.needs_panel(question) or bool(sitting.source.options.get("verify_undecided"))
+        verify = self.needs_panel(question) or verifies_undecided(sitting.source)
         return Check(
             Task(marks.mark_answer, (question, answer, unboxed, verify), warm_up=warm_up),
-            settled(marks.referral(question, answer, unboxed, "the rules did not finish"), verify),
+            fallback=marks.referral(question, answer, unboxed, "the rules did not finish") if verify else None,
         )
 
     def summarise(self, scripts: Sequence[Script]) -> Summary:
@@ -114,6 +114,8 @@ def _check_program(question: Question, reply: Reply, sitting: Sitting) -> Mark |
     return Check(Task(marks.mark_program, (program, tests, question.points, allow_unsandboxed), seconds))
 
 
+# Accuracy per problem, and pass@k for programs
+
 _COLUMNS = ("problems", "accuracy", "accuracy_any_sample")
 
 
@@ -123,23 +125,24 @@ def pass_at(k: int, samples: int, passed: int) -> float:
 
 
 def summary(scripts: Sequence[Script]) -> Summary:
-    marked = [script for script in scripts if script.mark]
-    if not marked:
+    if not scripts:
         return Summary()
-    figures = {"accuracy_any_sample": _row(marked)[2]}
-    programs = verdicts(script for script in marked if is_program(script.question))
-    most = min(map(len, programs), default=0)
+    figures = {"accuracy_any_sample": _row(scripts)[2]}
+    programs = [script for script in scripts if is_program(script.question)]
+    passes = verdicts(programs)
+    most = min(map(len, passes), default=0)
     for k in sorted({k for k in (1, 5, most) if 0 < k <= most}):
-        figures[f"CS_pass@{k}"] = percent([pass_at(k, len(samples), sum(samples)) for samples in programs])
-    figures["undecided"] = count_undecided(marked)
+        chances = [pass_at(k, len(samples), sum(samples)) for samples in passes]
+        figures[f"CS_pass@{k}"] = percent(chances) if all_marked(programs) else None
+    figures["undecided"] = count_undecided(scripts)
     groups = {
-        **grouped(marked, lambda script: script.question.subject),
-        **grouped(marked, lambda script: script.question.extra["language"]),
-        **grouped(marked, lambda script: script.question.extra["modality"]),
+        **grouped(scripts, lambda script: script.question.subject),
+        **grouped(scripts, lambda script: script.question.extra["language"]),
+        **grouped(scripts, lambda script: script.question.extra["modality"]),
     }
     rows = {name: _row(groups[name]) for name in (*SUBJECTS, *LANGUAGES, *MODALITIES) if name in groups}
     title = "Accuracy per problem, by subject, language and modality"
-    return Summary(figures, (Grid(title, _COLUMNS, {"overall": _row(marked), **rows}),))
+    return Summary(figures, (Grid(title, _COLUMNS, {"overall": _row(scripts), **rows}),))
 
 
 def _row(scripts: Sequence[Script]) -> tuple[float | None, ...]:
@@ -147,7 +150,10 @@ def _row(scripts: Sequence[Script]) -> tuple[float | None, ...]:
     programs = verdicts(script for script in scripts if is_program(script.question))
     others = verdicts(script for script in scripts if not is_program(script.question))
     shares = [*map(any, programs), *(sum(samples) / len(samples) for samples in others)]
-    return len(shares), accuracy(scripts), percent(shares)
+    return len(shares), accuracy(scripts), percent(shares) if all_marked(scripts) else None
+
+
+# The leaderboard's file: `{id: answer}`, unboxed, with a list of programs for CS and null for a failed call
 
 
 def submission_path(folder: Path, model: str, split: str) -> Path:
@@ -169,7 +175,7 @@ def read_submission(path: Path, paper: Paper) -> dict[str, list[Reply]]:
 
 
 def write_submission(path: Path, scripts: Sequence[Script], paper: Paper) -> Path:
-    """Answers that the file has already stay, so that subjects can be sat one at a time."""
+    """Answers that the file has already stay, so that subjects can be solved one at a time."""
     with locked(path, wait_seconds=120):
         earlier = _answers(path) if path.exists() else {}
         answers = dict.fromkeys(question.id for question in paper.questions) | earlier

@@ -14,7 +14,7 @@ from ...grading.numbers import read_number
 from ...grading.verdict import Verdict
 from ...records import Mark, Question, Referral
 from ...workers.sandbox import Limits, choose_isolation, run_program
-from ..scores import settled
+from ..scores import counted_as_wrong
 
 PART_TYPES = ("SC", "MC", "TF", "NV", "SET", "IN", "TUP", "EX", "EQ", "OT")
 ANSWER_TYPES = (*PART_TYPES, "MPV", "MA")
@@ -62,7 +62,8 @@ def mark_answer(question: Question, answer: str, unboxed: bool, verify: bool) ->
 
     verdict = compare_typed(key_of(question), answer, question.subject.lower())
     if verdict.right is None:
-        return settled(referral(question, answer, unboxed, verdict.reason), verify)
+        undecided = referral(question, answer, unboxed, verdict.reason)
+        return undecided if verify else counted_as_wrong(undecided)
     return Mark(question.points * verdict.right, verdict.right, _shortened(answer), verdict.reason, unboxed=unboxed)
 
 

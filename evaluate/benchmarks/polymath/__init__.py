@@ -17,7 +17,7 @@ from ...store.paths import find_runs, model_folder
 from ...terminal import some, warn
 from ..files import chosen, distinct, imported_reply, keep_copy, listed, optional, required, write_json, write_lines
 from ..protocol import LANGUAGE, LEVEL, VERIFY_UNDECIDED, Benchmark, Check, Flag, Grid, Sitting, Summary
-from ..scores import accuracy, by_question, count_undecided, grouped, percent
+from ..scores import accuracy, all_marked, by_question, count_undecided, grouped, percent, verifies_undecided
 from . import marks
 from .marks import ANSWER, THINKING, consistency
 from .problems import (
@@ -93,10 +93,13 @@ class PolyMath(Benchmark):
         return {"prompts": f"{self.name} default" + (f", --think-in {think_in}" if think_in else "")}
 
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
-        verify = (sitting.settings.marking.always_verify, bool(sitting.source.options.get("verify_undecided")))
+        always_verify = sitting.settings.marking.always_verify
+        verify = always_verify or verifies_undecided(sitting.source)
+        warm_up = marks.WarmUp(question.extra["language"])
+        unfinished = marks.with_verdict(question, reply, Verdict(None, "the rules did not finish"))
         return Check(
-            Task(marks.mark_reply, (question, reply, *verify), warm_up=marks.WarmUp(question.extra["language"])),
-            marks.conclusion(question, reply, Verdict(None, "the rules did not finish"), any(verify)),
+            Task(marks.mark_reply, (question, reply, always_verify, verify), warm_up=warm_up),
+            fallback=unfinished if verify or isinstance(unfinished, Mark) else None,
         )
 
     def summarise(self, scripts: Sequence[Script]) -> Summary:
@@ -114,13 +117,15 @@ class PolyMath(Benchmark):
 
 
 def _solved_from(source: Source, settings: Settings) -> str | None:
-    """The dataset of replies that we bought ourselves. The files under --native may hold only a part of them."""
+    """The dataset of replies that this harness requested. The files under --native may hold only a part of them."""
     for _, files in find_runs(settings.prediction_dir, PolyMath.name):
         manifest = read_manifest(files.manifest)
         if manifest and "solve" in manifest.stages and manifest.model in (source.native_models or [manifest.model]):
             return manifest.source.dataset or HUB_ID
     return None
 
+
+# The metrics, in the shape of `score.json`
 
 WEIGHTS = (1, 2, 4, 8)
 # Each figure of a level: its title, the name of its figure over all levels, and the levels' weights in that.
@@ -132,6 +137,9 @@ FIGURES = {
 
 
 def level_scores(scripts: Sequence[Script]) -> dict[str, float | None]:
+    """Empty until every problem is marked."""
+    if not all_marked(scripts):
+        return {}
     measured = [
         # A mark made after a time-out has no measurements.
         script.mark.figures if ANSWER in script.mark.figures else consistency(script.question, script.reply)
@@ -174,6 +182,8 @@ def summary(scripts: Sequence[Script]) -> Summary:
     return Summary({**figures, "undecided": count_undecided(scripts)}, tuple(grids))
 
 
+# PolyMath's own files: `<model>/<level>/<lang>.jsonl` and `<model>/score.json`
+
 _COLUMNS = ("idx", "question", "answer", "thinking_pred", "answer_pred")
 
 
@@ -205,17 +215,22 @@ def read_replies(folder: Path, paper: Paper) -> dict[str, list[Reply]]:
 def write_outputs(folder: Path, scripts: Sequence[Script], paper: Paper) -> list[Path]:
     cells = grouped(scripts, lambda script: cell_of(script.question))
     sizes = Counter(map(cell_of, paper.questions))
-    whole = {
+    scores = {
         cell: level_scores(group)
         for cell, group in cells.items()
-        if all(script.mark for script in group) and len(by_question(group)) == sizes[cell]
+        if all_marked(group) and len(by_question(group)) == sizes[cell]
     }
-    partial = ["/".join(cell) for cell, group in cells.items() if cell not in whole and any(s.mark for s in group)]
+    partial = ["/".join(cell) for cell, group in cells.items() if cell not in scores and any(s.mark for s in group)]
     if partial:
         warn(f"score.json leaves out {some(partial)}: a level is scored when all of its problems are marked.")
-    with locked(folder / "score.json", wait_seconds=120):
-        written = [path for cell, group in cells.items() if (path := _write_replies(folder, cell, group))]
-        return [*written, _merge_scores(folder / "score.json", whole)] if whole else written
+    path = folder / "score.json"
+    with locked(path, wait_seconds=120):
+        written = [file for cell, group in cells.items() if (file := _write_replies(folder, cell, group))]
+        if path.exists():  # an earlier score must not stand for replies that now lack a mark
+            scores |= {
+                cell: {} for cell, group in cells.items() if not all_marked(group) and any(s.reply for s in group)
+            }
+        return [*written, _merge_scores(path, scores)] if scores else written
 
 
 def _files(folder: Path, cell: Cell) -> list[Path]:

@@ -9,7 +9,7 @@ from ...grading.compare import compare_values
 from ...grading.markup import plain
 from ...grading.verdict import Verdict
 from ...records import Mark, Question, Referral, Reply
-from ..scores import settled
+from ..scores import counted_as_wrong
 
 THINKING, ANSWER = "thinking_lang_cons", "answer_lang_cons"
 TOLERANCE = 1e-4
@@ -33,21 +33,21 @@ def consistency(question: Question, reply: Reply) -> dict[str, bool]:
     return {THINKING: is_consistent(reply.reasoning, language), ANSWER: is_consistent(reply.text, language)}
 
 
-def mark_reply(question: Question, reply: Reply, always_verify: bool, verify_undecided: bool) -> Mark | Referral:
+def mark_reply(question: Question, reply: Reply, always_verify: bool, verify: bool) -> Mark | Referral:
     boxes = find_boxes(reply.text)
     verdict = Verdict(None, "--always-verify")
     if boxes and not always_verify:
         verdict = compare_answer(question.answer[0], boxes[0], question.extra["language"], question.text)
-    result = conclusion(question, reply, verdict, always_verify or verify_undecided)
-    return replace(result, figures={**result.figures, **consistency(question, reply)})
+    result = replace(with_verdict(question, reply, verdict), figures=consistency(question, reply))
+    return result if verify or isinstance(result, Mark) else counted_as_wrong(result)
 
 
-def conclusion(question: Question, reply: Reply, verdict: Verdict, verify: bool) -> Mark | Referral:
+def with_verdict(question: Question, reply: Reply, verdict: Verdict) -> Mark | Referral:
     boxes = find_boxes(reply.text)
     if not boxes:
         return Mark(0.0, False, "", "the answer has no box" if reply.text.strip() else "the answer is empty")
     if verdict.right is None:
-        return settled(Referral(boxes[0][:300], verdict.reason, question.answer), verify)
+        return Referral(boxes[0][:300], verdict.reason, question.answer)
     return Mark(question.points * verdict.right, verdict.right, boxes[0][:300], verdict.reason)
 
 
