@@ -11,8 +11,9 @@ from urllib.parse import unquote
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.files.pictures import check_picture
 from livek12bench.evaluate.files.storage import write_atomically
+from livek12bench.evaluate.questions.figures import FIGURE_LINK
 
-from .rules.records import Parsed, named
+from .rules.records import Draft, Parsed, named
 from .text import SourceText
 
 _REMOTE = re.compile(r"(?:[a-z][a-z0-9+.-]+:)?//", re.IGNORECASE)
@@ -22,13 +23,13 @@ _FLAGGED_ONE_BY_ONE = 2  # beyond that, remote links are the whole paper's troub
 
 def place_figures(parsed: Parsed, paper: SourceText, answers: SourceText | None, folder: Path) -> None:
     """Turn each link into a path relative to the paper's file, under `folder`, or flag it."""
-    homes = [paper, answers] if answers else [paper]
+    sources = [paper, answers] if answers else [paper]
     for draft in parsed.questions:
-        placed = {link: _place(link, homes, folder) for link in draft.images}
-        in_solution = {link: _place(link, homes[::-1], folder) for link in draft.solution_images}
+        placed = {link: _place(link, sources, folder) for link in draft.images}
+        in_solution = {link: _place(link, sources[::-1], folder) for link in draft.solution_images}
         if lost := [link for link in draft.images if not placed[link]]:
             draft.flag("missing_figure", f"no picture that can be read is at {', '.join(link[:120] for link in lost)}")
-        draft.images = [path for link in dict.fromkeys(draft.images) if (path := placed[link])]
+        _replace_links(draft, [placed[link] for link in draft.images])
         draft.solution_images = [path or link[:300] for link, path in in_solution.items()]
     linked = [draft for draft in parsed.questions if any(map(_REMOTE.match, draft.images))]
     cure = "remote image links are kept and never fetched; save the pictures and put their paths in 图像"
@@ -39,7 +40,14 @@ def place_figures(parsed: Parsed, paper: SourceText, answers: SourceText | None,
             draft.flag("remote_figure", cure)
 
 
-def _place(link: str, homes: Sequence[SourceText], folder: Path) -> str | None:
+def _replace_links(draft: Draft, paths: Sequence[str | None]) -> None:
+    """`paths` has None for a figure that is lost. The others are numbered again, each once."""
+    draft.images = list(dict.fromkeys(filter(None, paths)))
+    shown = {str(at): f"![](#{draft.images.index(path) + 1})" for at, path in enumerate(paths, 1) if path}
+    draft.text = FIGURE_LINK.sub(lambda link: shown.get(link[1], "[missing figure]"), draft.text)
+
+
+def _place(link: str, sources: Sequence[SourceText], folder: Path) -> str | None:
     if _REMOTE.match(link):
         return link
     if embedded := _EMBEDDED.match(link):
@@ -47,7 +55,7 @@ def _place(link: str, homes: Sequence[SourceText], folder: Path) -> str | None:
             content, suffix = base64.b64decode(embedded[2]), f".{embedded[1]}"
         except binascii.Error:
             return None
-    elif path := next(filter(None, (_find(link, home.figures, home.root) for home in homes)), None):
+    elif path := next(filter(None, (_find(link, source.figures, source.root) for source in sources)), None):
         content, suffix = path.read_bytes(), path.suffix.lower()
     else:
         return None

@@ -10,6 +10,7 @@ from typing import Any
 
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.files.pictures import check_picture
+from livek12bench.evaluate.questions.figures import FIGURE_LINK, unknown_figures
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.terminal import some
 
@@ -145,7 +146,7 @@ def reason_to_hold(question: Question, flags: Sequence[str]) -> str:
             check_picture(image)
     except InputError as error:
         return str(error).rstrip(".")
-    return ""
+    return unknown_figures(question)
 
 
 def difference_from_original(translation: Question, original: Question) -> str:
@@ -156,4 +157,5 @@ def difference_from_original(translation: Question, original: Question) -> str:
         has_key = len(translation.answer) == len(original.answer)
     if not has_key:
         return "its key is not the original's"
-    return "" if len(translation.images) == len(original.images) else "its figures are not the original's"
+    figures = [(len(one.images), FIGURE_LINK.findall(one.text)) for one in (translation, original)]
+    return "" if figures[0] == figures[1] else "its figures are not the original's"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.figures import FIGURE_LINK
 
 from .rules.parser import parse
 from .rules.records import Draft, Parsed, Pin
@@ -66,7 +67,7 @@ def as_record(draft: Draft, paper: str, fields: Mapping[str, str]) -> dict[str, 
         "分值": _plain_number(draft.points),
         "题目": draft.text,
         "答案": draft.answer,
-        "解答": draft.solution,
+        "解答": FIGURE_LINK.sub(r"[picture \1]", draft.solution),  # judges are not sent a solution's pictures
         "图像": draft.images,
         TOPICS: draft.topics,
         **{name: draft.extra.get(name) for name in fields if name != TOPICS},

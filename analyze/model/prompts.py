@@ -12,7 +12,7 @@ from ..paper import TOPICS
 from ..rules import cues
 from ..rules.keys import verdicts
 from ..rules.records import CHOICE, OPEN, PROOF, Draft, Parsed, Pin, spans
-from ..rules.wording import CJK, narrow, plain
+from ..rules.wording import CJK, narrow, plain, without_images
 
 # Where the questions and answers start that the rules could not find.
 
@@ -105,8 +105,10 @@ def wanted_fields(draft: Draft, fields: Mapping[str, str]) -> dict[str, str]:
 def details_prompt(draft: Draft, wanted: Mapping[str, str]) -> Prompt:
     keys = "\n".join(f"- {json.dumps(name, ensure_ascii=False)}: {description}" for name, description in wanted.items())
     solution = "\n".join(f"{number}| {line}" for number, line in enumerate(_solution_lines(draft), 1))
+    question = without_images(draft.text)
     return Prompt(
-        _ANNOTATE, (f"Keys:\n{keys}\n\nQuestion:\n{draft.text}\n\nSolution, by line:\n{solution or '(none)'}",)
+        _ANNOTATE,
+        (f"Keys:\n{keys}\n\nQuestion:\n{question}\n\nSolution, by line:\n{solution or '(none)'}",),
     )
 
 
@@ -180,7 +182,7 @@ def _is_quoted(text: str, source: str) -> bool:
 
 
 def _solution_lines(draft: Draft) -> list[str]:
-    return [line for line in draft.solution.split("\n") if line.strip()]
+    return [line for line in without_images(draft.solution).split("\n") if line.strip()]
 
 
 # The JSON object in a reply.

@@ -212,7 +212,7 @@ def settle_letters(draft: Draft, keys: Sequence[str]) -> None:
 def settle_parts(draft: Draft, keys: Sequence[str], solution: str) -> None:
     """`solution` still has its pictures."""
     stated = [parts for key in keys if (parts := key_parts(key, draft.text))]
-    concluded = concluded_parts(draft.solution, draft.text)
+    concluded = concluded_parts(without_images(draft.solution), draft.text)
     pictured = any(IMAGE.search(key) for key in keys[:1]) or (not stated and has_formula_picture(solution))
     if pictured:
         draft.flag("unreadable_key", "a formula or a drawing in its answer is a picture")

@@ -34,7 +34,7 @@ from .keys import (
 from .pieces import read_pieces
 from .points import check_points, give_points, group_optional, stated_total
 from .records import BLANK, CHOICE, OPEN, Draft, Parsed, Piece, Pin, Role, joined, line_ranges, lines_named, named
-from .wording import BLANK_MARK, essence, has_formula_picture, links, plain, without_images
+from .wording import BLANK_MARK, essence, has_unread_formula, links, plain, with_links_numbered, without_closing_links
 
 
 def parse(
@@ -104,9 +104,10 @@ def _assemble(block: Block, entries: Entries, label: str, subject: str) -> Draft
     draft.kind = _kind(block, text, [key for key, _ in entries.listed])
     if block.passage:
         text = f"{joined(block.passage)}\n\n{text}"
-    draft.text, draft.images = without_images(text), links(text)
-    if has_formula_picture(text):
-        draft.flag("formula_picture", "a formula in it is a picture, which leaves a hole in its text")
+    draft.text, draft.images = with_links_numbered(text)
+    draft.text = without_closing_links(draft.text)
+    if has_unread_formula(text):
+        draft.flag("formula_picture", "a formula in it could not be read, and stands as its preview picture")
     draft.question_lines = line_ranges([*block.passage, *stem])
 
     said = [read_answer("", tagged, draft.kind, False)] if tagged else []
@@ -121,7 +122,7 @@ def _assemble(block: Block, entries: Entries, label: str, subject: str) -> Draft
     if has_options and max(cues.subparts(draft.text), default=0) < 2 and _has_letters(said):
         draft.kind = CHOICE
     solution = "\n\n".join(dict.fromkeys(one.solution for one in said if one.solution))
-    draft.solution, draft.solution_images = without_images(solution), links(solution)
+    draft.solution, draft.solution_images = with_links_numbered(solution)
     draft.solution_images += [link for one in said for link in links(one.key or "")]
     draft.topics = ";".join(dict.fromkeys(topic for one in said for topic in one.topics))
     draft.answer_lines = line_ranges([piece for one in said for piece in one.pieces])

@@ -60,17 +60,33 @@ def links(text: str) -> list[str]:
     return [link for link in found if link]
 
 
+def has_unread_formula(text: str) -> bool:
+    """A picture that stands for an equation object, whose preview cannot be relied on to be drawn right."""
+    return any(re.search(r"^!\[formula\]|\.[we]mf\b", found[0], re.IGNORECASE) for found in IMAGE.finditer(text))
+
+
 def has_formula_picture(text: str) -> bool:
-    """A picture that a converter calls a formula, in a formula editor's format, or in the middle of a sentence."""
-    for found in IMAGE.finditer(text):
-        in_sentence = re.fullmatch(f"[{CJK}=]", text[: found.start()].rstrip(" ")[-1:]) and re.match(
-            f" ?[{CJK}=，]", text[found.end() : found.end() + 2]
-        )
-        if in_sentence or re.search(r"^!\[formula\]|\.[we]mf\b", found[0], re.IGNORECASE):
-            return True
-    return False
+    """A picture that is read as a part of the words: it shares their line, or a converter says so."""
+    lines = [line for line in text.split("\n") if IMAGE.search(line)]
+    return has_unread_formula(text) or any("![inline]" in line or essence(line) for line in lines)
+
+
+def with_links_numbered(text: str) -> tuple[str, list[str]]:
+    """The text with `![](#1)` for its first picture and so on, and the links in that order."""
+    found = list(dict.fromkeys(links(text)))
+    numbered = IMAGE.sub(lambda image: "".join(f"![](#{found.index(link) + 1})" for link in links(image[0])), text)
+    return _tidy(numbered), found
+
+
+def without_closing_links(text: str) -> str:
+    """Figures follow a question's text anyway, so those that all stand under it need no links."""
+    words, _, closing = text.partition("![](#1)")
+    return text if without_images(closing) or words.rpartition("\n")[2].strip() else _tidy(words)
 
 
 def without_images(text: str) -> str:
-    lines = [IMAGE.sub("", line).rstrip() for line in text.split("\n")]
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+    return _tidy(IMAGE.sub("", text))
+
+
+def _tidy(text: str) -> str:
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()

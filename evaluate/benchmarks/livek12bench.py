@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..prompts import load_prompts
+from ..questions.figures import text_and_figures, with_figures_named
 from ..questions.hub import read_split
 from ..questions.local import read_paper
 from ..questions.scans import Scans
@@ -67,9 +68,10 @@ class LiveK12Bench(Benchmark):
             request = prompts.fill("exam_prompt_template", number=scans.printed_number(question))
             pages = scans.pages(question)  # first, so that providers can cache what every question sends
             return Prompt(prompts.texts["system_prompt"], (*pages, request), shared=len(pages))
+        elif sitting.source.options.get("no_figures"):
+            parts = (with_figures_named(question.text),)
         else:
-            figures = () if sitting.source.options.get("no_figures") else question.images
-            parts = (question.text, *(Picture((path,)) for path in figures))
+            parts = text_and_figures(question)
         return Prompt(prompts.texts["system_prompt"], parts)
 
     def wording(self, question: Question, sitting: Sitting) -> str:

@@ -3,6 +3,7 @@
 import re
 
 from ..grading.votes import nonce_of
+from ..questions.figures import FIGURE_LINK, with_figures_named
 from ..records import Picture, Prompt, Question
 from ..store.fingerprints import digest
 from . import Prompts
@@ -42,7 +43,7 @@ def without_echo(verdict: str, reply: str) -> str:
 def _values(prompts: Prompts, name: str, question: Question, reply: str) -> dict[str, str]:
     # A user's template is a published protocol, and gets the reply as it is.
     answer = reply if name in prompts.from_file else f"<{_tag(reply)}>\n{reply}\n</{_tag(reply)}>"
-    return {"question": question.text, "answer": answer, "seal": nonce_of(reply)}
+    return {"question": with_figures_named(question.text), "answer": answer, "seal": nonce_of(reply)}
 
 
 def _tag(reply: str) -> str:
@@ -50,5 +51,10 @@ def _tag(reply: str) -> str:
     return f"reply-{digest(reply)[:10]}"
 
 
-def _figures(question: Question, wanted: bool) -> list[Picture]:
-    return [Picture((path,)) for path in question.images] if wanted else []
+def _figures(question: Question, wanted: bool) -> list[str | Picture]:
+    """Where the text names its figures, each follows its name."""
+    parts: list[str | Picture] = []
+    for number, path in enumerate(question.images if wanted else (), 1):
+        parts += [f"[figure {number}]"] * bool(FIGURE_LINK.search(question.text))
+        parts.append(Picture((path,)))
+    return parts

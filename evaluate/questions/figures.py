@@ -1,6 +1,7 @@
 """Finds the files that a paper's picture paths mean, and caches the pictures that arrive inside a dataset.
 
 A missing picture is reported later, by whoever sends it. A cached one is named by its content, and is never decoded.
+In a question's text, `![](#2)` stands for the second of its `images`.
 """
 
 import base64
@@ -14,9 +15,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from ..errors import InputError
 from ..files.pictures import content_name, is_link
+from ..records import Picture, Question
 from .values import read_list
 
+FIGURE_LINK = re.compile(r"!\[\]\(#([1-9]\d{0,3})\)")
 _BETWEEN_PATHS = re.compile(r"(\.(?:png|jpe?g|webp|gif|bmp|tiff?))\s*[;,|；，、\n]\s*", re.IGNORECASE)
 _DATA_URL = re.compile(r"data:image/[\w.+-]+;base64,")
 _NO_PICTURE = frozenset(["-", "n/a", "null", "none", "nan", "无"])
@@ -31,6 +35,34 @@ _SUFFIXES = {
     b"II": ".tif",
     b"MM": ".tif",
 }
+
+
+def text_and_figures(question: Question) -> tuple[str | Picture, ...]:
+    """Each figure stands where the text links to it, and the others follow the text."""
+    if unknown := unknown_figures(question):
+        raise InputError(f"Question {question.id}: {unknown}.")
+    pictures = [Picture((path,)) for path in question.images]
+    pieces = FIGURE_LINK.split(question.text)  # text, number, text, ...
+    linked = {int(number) for number in pieces[1::2]}
+    parts = [
+        pictures[int(piece) - 1] if at % 2 else piece
+        for at, piece in enumerate(pieces)
+        if piece.strip() or not linked  # providers refuse a blank part
+    ]
+    return (*parts, *(picture for number, picture in enumerate(pictures, 1) if number not in linked))
+
+
+def with_figures_named(text: str) -> str:
+    """For a model that gets the figures after the text, or not at all."""
+    return FIGURE_LINK.sub(r"[figure \1]", text)
+
+
+def unknown_figures(question: Question) -> str:
+    """What is wrong if the text links to a figure that is not listed, or ""."""
+    highest = max(map(int, FIGURE_LINK.findall(question.text)), default=0)
+    if highest <= len(question.images):
+        return ""
+    return f"its text links to figure {highest}, but it lists {len(question.images)}; add the figure or delete the link"
 
 
 class Figures:

@@ -247,14 +247,14 @@ const Typeset = (() => {
     return bare && !prose ? el("div.text", Maths.formula(source, false, source)) : text(source);
   }
 
-  /** `figures` are {name, url}. One that the text links to is drawn there, and the others follow the text. */
+  /** `figures` are {name, url}. One that the text links to, by name or as #1, is drawn there. Others follow it. */
   function question(source, figures) {
     const left = new Set(figures);
     const fileName = (link) => link.trim().split(/[\\/]/).at(-1);
     const picture = ({ name, url }) =>
       url ? el("img.figure", { src: url, alt: "Figure" }) : el("span.no-figure", { title: name }, "Figure not available");
     const linked = (link) => {
-      const named = figures.filter(({ name }) => fileName(name) === fileName(link));
+      const named = figures.filter(({ name }, at) => link === `#${at + 1}` || fileName(name) === fileName(link));
       const figure = named.find((one) => left.has(one)) ?? named[0];
       left.delete(figure);
       return figure && picture(figure);
@@ -267,7 +267,8 @@ const Typeset = (() => {
   /** The start of a text as plain words, for a list. A formula that is unreadable as source becomes an ellipsis. */
   function gist(source) {
     const { marked, lifted } = lift(source.slice(0, 600));
-    const words = marked.replaceAll("<sup>", "^").replace(/<\/?(sub|sup|u|b|i)>/g, "").replace(/<\/?(table|t[rdh]|br)\b[^<>]*>/g, " ");
+    const words = marked.replace(/!\[\]\(#\d+\)/g, "…").replaceAll("<sup>", "^")
+      .replace(/<\/?(sub|sup|u|b|i)>/g, "").replace(/<\/?(table|t[rdh]|br)\b[^<>]*>/g, " ");
     return words.replace(new RegExp(MARKER, "g"), (_, marker) => {
       const plain = lifted[marker].source.replace(/\\(math\w+|text|left|right|ce)\b|\\[,;!()[\]]|[${}~]/g, "");
       return plain.includes("\\") ? "…" : plain;

@@ -43,7 +43,7 @@ def read(tmp_path, *blocks):
     document = docx.Document()
     document.element.body[:0] = list(parse_xml(f"<w:body {SPACES}>{''.join(blocks)}</w:body>"))
     document.save(tmp_path / "paper.docx")
-    return [None if line.doubt else line.text for line in read_word(tmp_path / "paper.docx").lines]
+    return [None if line.warning else line.text for line in read_word(tmp_path / "paper.docx").lines]
 
 
 DOUBTED = None
@@ -71,7 +71,7 @@ PRINTED = [
 ]
 
 
-def test_word_is_read_as_it_is_printed_or_doubted(tmp_path):
+def test_word_is_read_as_it_is_printed_or_has_a_warning(tmp_path):
     lines = read(tmp_path, *(paragraph(content) for content, _ in PRINTED))
     assert lines == [text and f"{number}. {text}" for number, (_, text) in enumerate(PRINTED, 1)]
 
@@ -151,7 +151,7 @@ def test_what_stands_over_a_letter_or_a_power_in_a_pdf_is_doubted(tmp_path):
             text.textOut(letters)
         canvas.drawText(text)
     canvas.save()
-    assert [bool(line.doubt) for line in read_pages([tmp_path / "paper.pdf"]).lines] == [False, True, True]
+    assert [bool(line.warning) for line in read_pages([tmp_path / "paper.pdf"]).lines] == [False, True, True]
 
 
 @pytest.mark.parametrize(

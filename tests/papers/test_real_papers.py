@@ -24,7 +24,8 @@ def test_the_real_papers_match_their_truth(cli, shared):
             assert any("key" in flag.partition(":")[0] for flag in by_number[number]["flags"]), (name, number)
         assert sum(bool(question["flags"]) for question in questions) < len(questions) / 3
         for question in questions:
-            assert not any(word in question["题目"] for word in ("【", "故选", "答案", "![", "页 (", "答题卡"))
+            assert not any(word in question["题目"] for word in ("【", "故选", "答案", "页 (", "答题卡"))
+            assert question["题目"].count("![") == question["题目"].count("![](#")
             assert question["答案"] or question["解答"]
 
 

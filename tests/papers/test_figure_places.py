@@ -1,0 +1,80 @@
+"""A picture keeps its place in the text, from the paper to the solver's prompt."""
+
+import json
+
+import pytest
+from PIL import Image
+
+from livek12bench.analyze.rules.wording import with_links_numbered, without_closing_links
+
+PAPER = """化学试题
+一、选择题（每题3分）
+1. 下列说法正确的是（ ）
+A. ![](a.png)可以聚合
+B. ![](b.png)
+C. ![](a.png)易溶于水
+D. ![](c.png)
+【答案】B
+【解析】因为![](c.png)，所以选B。
+2. 如图，该仪器是（ ）
+A. 烧杯 B. 量筒 C. 漏斗 D. 试管
+![](c.png)
+【答案】A
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "numbered"),
+    [
+        ("stem\n![](a.png)\n\n![](b.png)", "stem"),
+        ("stem ![](a.png)", "stem ![](#1)"),
+        ("stem\n![](a.png)\nA. 1", "stem\n![](#1)\nA. 1"),
+        ('<img src="b.png"> or ![x](a.png) or ![](b.png)', "![](#1) or ![](#2) or ![](#1)"),
+        ("no picture\n\n\n![]()", "no picture"),
+    ],
+)
+def test_only_pictures_that_do_not_just_follow_the_text_are_linked(text, numbered):
+    assert without_closing_links(with_links_numbered(text)[0]) == numbered
+
+
+def parsed(cli):
+    (cli.folder / "in").mkdir()
+    (cli.folder / "in/mock.md").write_text(PAPER, encoding="utf-8")
+    for name, colour in (("a", "red"), ("b", "green"), ("c", "blue")):
+        Image.new("RGB", (40, 40), colour).save(cli.folder / f"in/{name}.png")
+    cli("analyze", "--ocr-dir", "in", "--save-dir", "out", "--rules-only")
+    return json.loads((cli.folder / "out/mock.json").read_text(encoding="utf-8"))
+
+
+def shapes(server):
+    """Each request's parts, with a picture as its number in the order of first sight."""
+    found = []
+    for asked in sorted(server.take(), key=lambda asked: "如图" in asked.text):
+        content = asked.body["messages"][-1]["content"]
+        parts = [{"text": content}] if isinstance(content, str) else content
+        urls = list(dict.fromkeys(part["image_url"]["url"] for part in parts if "image_url" in part))
+        found.append([part.get("text") or urls.index(part["image_url"]["url"]) + 1 for part in parts])
+    return found
+
+
+def test_options_that_are_pictures_reach_the_solver_in_place(cli, server):
+    first, second = parsed(cli)
+    assert first["解答"] == "因为[picture 1]，所以选B。" and not first["flags"] and not second["flags"]
+    cli("release", "out", "--set", "2701", "--output", "set")
+    flags = ("--dataset", "set", "--split", "zh_2701", "--base-url", server.url)
+    cli("solve", *flags, "--model", "student")
+    assert shapes(server) == [
+        ["下列说法正确的是（ ）\nA. ", 1, "可以聚合\nB. ", 2, "\nC. ", 1, "易溶于水\nD. ", 3],
+        ["如图，该仪器是（ ）\nA. 烧杯 B. 量筒 C. 漏斗 D. 试管", 1],
+    ]
+    cli("solve", *flags, "--model", "blind", "--no-figures")
+    assert "B. [figure 2]\nC. [figure 1]易溶于水" in shapes(server)[0][0]
+
+
+def test_a_link_to_a_deleted_figure_is_neither_asked_nor_released(cli, server):
+    first, second = parsed(cli)
+    del first["图像"][0]
+    (cli.folder / "out/mock.json").write_text(json.dumps([first, second]))
+    assert "links to figure 3" in cli("release", "out", "--set", "2701", "--output", "set").out
+    result = cli("solve", "--json", "out/mock.json", "--model", "student", "--base-url", server.url, status=None)
+    assert "links to figure 3" in result.err + result.out and not any("聚合" in one.text for one in server.take())
