@@ -45,7 +45,7 @@ install_torch() {
 # On every core, where pip uses one. The extras' large packages are left for Python to compile as it imports them.
 compile_dependencies() {
   local packages; packages=$("$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
-  local skipped='[/\\](tests?|site-packages[/\\](torch\w*|transformers|sympy|networkx|ray|scipy|mypyc?|playwright|docvortex|onnxruntime|cv2|reportlab|pptx|pypdf|shapely|pip|setuptools))[/\\]'
+  local skipped='[/\\](tests?|site-packages[/\\](torch\w*|transformers|sympy|networkx|ray|scipy|mypyc?|playwright|onnxruntime|cv2|reportlab|pptx|pypdf|shapely|pip|setuptools))[/\\]'
   "$python" -W ignore -m compileall -qq -j 0 -x "$skipped" "$packages" || true  # some packages ship files that are not valid Python
 }
 

@@ -17,7 +17,7 @@ from livek12bench.evaluate.files.rendering import pages as picture_pages
 
 from .geometry import Area, Glyph, PageObjects, Sheet, area_of, around, clusters, partition, runs, usual_size, words
 from .pdf import read_sheets
-from .records import SCALE, Document, Line, Place, check_pages, html_table, picture_link, with_formulas_named
+from .records import SCALE, Document, Line, Place, check_pages, html_table, picture_link
 from .rows import BLANK, DRAWN, OPENING, TextRow, fold_formulas, row_text, set_rows
 
 _MARGIN = 110  # thousandths of the page's height
@@ -52,9 +52,7 @@ def read_pages(paths: Sequence[Path]) -> Document:
         document.pages.append(document.keep(sheet.picture))
         document.lacks_font |= sheet.lacks_font
         for block in Layout(sheet, document).read():
-            document.lines.append(
-                Line(with_formulas_named(block.text), _place(number, block.area, sheet), block.warning)
-            )
+            document.lines.append(Line(block.text, _place(number, block.area, sheet), block.warning))
     document.lines = _without_running_heads(document.lines, len(document.pages))
     return document
 
@@ -291,8 +289,8 @@ class Layout:
                 apart.append(sign)
         return apart
 
-    def _link(self, picture: Area, is_formula: bool) -> str:
-        return picture_link(self._document.keep(self._sheet.crop(picture.grown(0.5))), is_formula)
+    def _link(self, picture: Area, is_low: bool) -> str:
+        return picture_link(self._document.keep(self._sheet.crop(picture.grown(0.5))), "inline" * is_low)
 
 
 def _as_tall(area: Area, other: Area) -> Area:

@@ -15,7 +15,7 @@ from livek12bench.evaluate.errors import InputError
 
 from .geometry import Area, Glyph, PageObjects, Sheet, around, partition, usual_size
 from .records import check_pages, is_red
-from .symbols import readable, warning_of
+from .symbols import decoded, encoding_of, warning_of
 
 _DPI, _LONGEST_SIDE = 150, 3000
 _THIN = 2.0  # points
@@ -172,7 +172,7 @@ def _glyphs(text: Any, view: PdfMatrix, sheet: Sheet) -> Iterator[Glyph]:
             continue
         raw.FPDFText_GetFontInfo(text, index, font, len(font), None)
         char = "\ufffd" if raw.FPDFText_HasUnicodeMapError(text, index) == 1 else char
-        char = readable(char, font.value.decode("latin-1"))
+        char = decoded(char, encoding_of(font.value.decode("latin-1")))
         raw.FPDFText_GetCharOrigin(text, index, x, y)
         raw.FPDFText_GetLooseCharBox(text, index, box)
         left, _, right, _ = view.on_rect(box.left, box.bottom, box.right, box.top)

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -48,15 +47,9 @@ class Document:
         return name
 
 
-def picture_link(name: str, is_formula: bool) -> str:
-    return f"![{'formula' * is_formula}]({name})"
-
-
-def with_formulas_named(text: str) -> str:
-    """A picture between two terms is a formula, however tall it is."""
-    return re.sub(
-        r"([A-Za-z\d+=→]|</su[bp]>)( ?)!\[\](?=\(\w+\.png\) ?(?![A-G][.．、])[A-Za-z\d+=→])", r"\1\2![formula]", text
-    )
+def picture_link(name: str, kind: str = "") -> str:
+    """`kind` is "inline" for one as low as a line of text, and "formula" for an equation that was not read."""
+    return f"![{kind}]({name})"
 
 
 def html_table(rows: list[list[tuple[str, int, int]]]) -> str:

@@ -1,8 +1,12 @@
-"""Reads a Word file paragraph by paragraph, with every formula and picture at its place in the line."""
+"""Reads a Word file paragraph by paragraph, with every formula and picture at its place in the line.
+
+What a paragraph prints is either in its text, or the line gets a warning: an element that is not known here is one.
+"""
 
 import functools
 import io
 import itertools
+import math
 import re
 import zipfile
 from collections.abc import Iterator
@@ -10,26 +14,31 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import docx
-from docvortex.analyzers.native.office.equation.image import decode_image_embedded_equation
-from docvortex.analyzers.native.office.equation.mtef import decode_equation_object
 from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml import parse_xml
 from docx.oxml.ns import nsmap, qn
-from loguru import logger
 from lxml import etree  # type: ignore[import-untyped]
 from metafile_render import MetafileError, render_metafile
-from PIL import Image
+from PIL import Image, ImageOps
 
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.files.rendering import as_seen
 
-from .records import MAX_UNPACKED_BYTES, MEGABYTE, Document, Line, html_table, is_red, picture_link, with_formulas_named
-from .symbols import readable, warning_of
-from .word_formulas import field_latex, read_formula
+from .mathtype import metafile_equation, mtef_latex, object_latex
+from .records import MAX_UNPACKED_BYTES, MEGABYTE, Document, Line, html_table, is_red, picture_link
+from .symbols import UnreadFormula, decoded, encoding_of, warning_of
+from .word_formulas import field_latex, local_name, office_math_latex
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # what both an encrypted file and an old .doc start with
-_UNSEEN = {"Fallback", "pPr", "rPr", "rt"}
+_UNPRINTED = re.compile(
+    r"\w+Pr|Fallback|(bookmark|comment|move|perm|customXml)\w+|proofErr|lastRenderedPageBreak|softHyphen|(ff|fld)Data"
+)
+_WRAPPERS = {"hyperlink", "smartTag", "AlternateContent", "Choice", "oMathPara", "dir", "bdo"}
+_UNREAD_PARTS = {"footnoteReference": "a footnote", "endnoteReference": "an endnote", "ruby": "words set over others"}
 _SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _MOST_CELL_LINES = 12  # a table with a fuller cell only lays out the page
+_EQ_FIELD = re.compile(r"\s*eq\b(.*)", re.IGNORECASE | re.DOTALL)
+_CAPTION = re.compile(r"[(（]?(第? ?\d+ ?题图?|图 ?\w{1,2}|[甲乙丙丁]|备用图|Fig(ure|\.)? ?[\d.]+)[)）]?|")
 _NUMBER_CELL = re.compile(r"\d{1,2}[.．、]")
 _QUESTION_LENGTH = 12  # characters; beside a number, a longer cell is no key in a table of keys
 
@@ -75,10 +84,24 @@ def _as_printed(body: Any) -> None:
             paragraph.getparent().remove(paragraph)
 
 
+def value_of(element: Any, path: str, attribute: str = "val") -> str | None:
+    """A switch that is given without a value is on."""
+    found = None if element is None else element.find(path, nsmap)
+    return None if found is None else found.get(qn(f"w:{attribute}"), "on" if attribute == "val" else None)
+
+
+def _symbol_fonts(source: Any) -> set[str]:
+    """Those that the file says have symbols at the codes of letters."""
+    tables = [rel.target_part for rel in source.part.rels.values() if rel.reltype == RELATIONSHIP_TYPE.FONT_TABLE]
+    fonts = [font for table in tables for font in parse_xml(table.blob)]
+    return {font.get(qn("w:name")) for font in fonts if value_of(font, "w:charset") == "02"}
+
+
 class _Body:
     def __init__(self, source: Any, document: Document) -> None:
-        self._lists, self._objects = Lists(source), Objects(source.part, document)
+        self._lists, self._objects = _Lists(source), _Objects(source.part, document)
         self._styles = {style.get(qn("w:styleId")): style for style in source.styles.element}
+        self._symbol_fonts = _symbol_fonts(source)
         self._fields: list[str] = []  # the instructions of the fields that are open
 
     def lines(self, parent: Any) -> Iterator[Line]:
@@ -88,78 +111,127 @@ class _Body:
                 yield from self._paragraph(child)
             elif name == "tbl":
                 yield from self._table(child)
-            elif name not in _UNSEEN:
+            elif name == "altChunk":
+                yield Line(_NOT_DRAWN, None, "another document is inserted here; save the paper again in Word")
+            elif not _UNPRINTED.fullmatch(name):
                 yield from self.lines(child)
 
     def _paragraph(self, paragraph: Any) -> Iterator[Line]:
-        boxes: list[Any] = []
-        runs = [_Span(self._lists.label(paragraph)), *self._runs(paragraph, boxes)]
+        floating: list[Any] = []
+        spans = [_Span(self._lists.label(paragraph)), *self._spans(paragraph, floating)]
         text = ""
-        for tag, group in itertools.groupby(runs, lambda run: run.tag):
-            words = "".join(run.text for run in group)
-            if tag == "u":
+        for tag, group in itertools.groupby((span for span in spans if span.text), lambda span: span.tag):
+            words = "".join(span.text for span in group)
+            if tag == "u" and re.search(r"\s{2,}|^\s+$|[_▲]", words):
                 words = re.sub(r"\s{2,}|^\s+$", "____", words)
-            elif tag and words.strip():
+            elif tag:
                 words = re.sub(r"\S(.*\S)?", rf"<{tag}>\g<0></{tag}>", words)
             text += words
-        warning = next((run.warning for run in runs if run.warning), warning_of(text))
+        warning = next((span.warning for span in spans if span.warning), warning_of(text))
         if text.strip() or warning:
-            yield from (Line(with_formulas_named(line.strip()), None, warning) for line in text.strip().split("\n"))
-        for box in boxes:
-            yield from self.lines(box)
+            yield from (Line(line.strip(), None, warning) for line in (text.strip() or _NOT_DRAWN).split("\n"))
+        for element in sorted(floating, key=_offset):
+            yield from self._floating(element)
 
-    def _runs(self, parent: Any, boxes: list[Any], tag: str = "") -> Iterator[_Span]:
+    def _floating(self, element: Any) -> Iterator[Line]:
+        """It is anchored anywhere in the paragraph, so it is put after it."""
+        if local_name(element) != "txbxContent":
+            span = self._objects.read(element)
+            yield from [Line(span.text, None, span.warning)] * bool(span.text)
+            return
+        for line in self.lines(element):
+            is_caption = _CAPTION.fullmatch(re.sub(r"!\[\w*\]\([^)]*\)", "", line.text).strip())
+            yield line if is_caption else Line(line.text, None, "a text box floats here, and may label a figure")
+
+    def _spans(self, parent: Any, floating: list[Any], tag: str = "") -> Iterator[_Span]:
         for child in parent:
             name = local_name(child)
             if name == "r":
                 if (own := self._tag(child)) is not None:
-                    yield from self._runs(child, boxes, own)
-                    if warning := self._warning(child):
-                        yield _Span("", own, warning)
-            elif name == "t":
-                text, font = child.text or "", value_of(parent, "w:rPr/w:rFonts", "ascii")
-                if font == "Symbol":  # in which p is printed as π
-                    text = re.sub("[!-~]", lambda char: chr(0xF000 | ord(char[0])), text)
-                yield _Span(readable(text, font or "symbol").replace("$", r"\$"), tag)
-            elif name == "sym":
-                char = chr(0xF000 | int(child.get(qn("w:char"), "0"), 16))
-                yield _Span(readable(char, child.get(qn("w:font"), "")), tag)
-            elif name in _SIGNS:
-                yield _Span(_SIGNS[name], tag)
-            elif name in ("oMath", "object", "drawing", "pict"):
-                text, warning = self._objects.read(child, boxes)
-                yield _Span(text, "", warning)
+                    yield from self._spans(child, floating, own)
+                    yield _Span("", own, self._warning(child))
             elif name in ("fldChar", "instrText", "fldSimple"):
                 yield from self._field(child, tag)
-                yield from self._runs(child, boxes, tag)
-            elif name not in _UNSEEN:
-                yield from self._runs(child, boxes, tag)
+                yield from self._spans(child, floating, tag)
+            elif name in _WRAPPERS:
+                yield from self._spans(child, floating, tag)
+            elif not _UNPRINTED.fullmatch(name):
+                span = self._printed(child, floating, tag)
+                if name != "t" and self._fields and _EQ_FIELD.match(self._fields[-1]):
+                    self._fields[-1] += span.text  # a symbol or an object among the field's instructions
+                    span = span._replace(text="")
+                yield span
+
+    def _printed(self, element: Any, floating: list[Any], tag: str) -> _Span:
+        name = local_name(element)
+        if name == "t":
+            return _Span(self._text(element).replace("$", r"\$"), tag)
+        if name == "sym":
+            char, font = chr(int(element.get(qn("w:char"), "0"), 16) & 0xFFFF), element.get(qn("w:font"), "")
+            return _Span(decoded(char, self._encoding(font)), tag)
+        if name in _SIGNS:
+            return _Span(_SIGNS[name], tag)
+        if name in ("drawing", "pict", "object") and (boxes := list(element.iter(qn("w:txbxContent")))):
+            floating += boxes
+            return _Span("", "", _SHAPES * _is_group(element))
+        if name in ("drawing", "pict", "object") and _is_floating(element):
+            floating.append(element)
+            return _Span("")
+        if name in ("drawing", "pict", "object", "oMath"):
+            return self._objects.read(element)
+        words = "".join(node.text or "" for node in element.iter(qn("w:t")))
+        return _Span(words, tag, f"it has {_UNREAD_PARTS.get(name, f'an element {name}')}, which is not read")
+
+    def _text(self, element: Any) -> str:
+        """In the Symbol font, p is printed as π."""
+        run, text = element.getparent(), element.text or ""
+        ascii_font, *others = (self._setting(run, "rFonts", use) for use in ("ascii", "hAnsi", "eastAsia", "cs"))
+        known = [encoding for font in (ascii_font, *others) if (encoding := self._encoding(font)) is not None]
+        private = known[0] if known else None if ascii_font else encoding_of("Symbol")
+        latin = self._encoding(ascii_font), self._encoding(others[0])
+        return "".join(decoded(char, private if char > "\xff" else latin[char > "\x7f"]) for char in text)
+
+    def _encoding(self, font: str) -> dict[int, str] | None:
+        return encoding_of(font) or ({} if font in self._symbol_fonts else None)
 
     def _field(self, element: Any, tag: str) -> Iterator[_Span]:
         """An EQ field is a formula that has its instruction, and no text."""
-        step, instruction = element.get(qn("w:fldCharType")), element.get(qn("w:instr"))
+        step, instruction = element.get(qn("w:fldCharType")), element.get(qn("w:instr"), "")
         if step == "begin":
             self._fields.append("")
         elif step == "end" and self._fields:
             instruction = self._fields.pop()
-        elif element.text and self._fields:
-            self._fields[-1] += {"sub": "_{%s}", "sup": "^{%s}"}.get(tag, "%s") % element.text
-        if instruction:
-            text, warning = field_formula(instruction)
-            yield _Span(text, "", warning)
+        elif local_name(element) == "instrText" and self._fields:
+            text = self._text(element)
+            is_script = tag in ("sub", "sup") and text.strip(" ,")
+            self._fields[-1] += {"sub": "_{%s}", "sup": "^{%s}"}[tag] % text if is_script else text
+        if re.match(r"\s*(symbol|autonum|listnum)", instruction, re.IGNORECASE):
+            yield _Span("", "", "a field prints a sign or a number, which is not read")
+        if found := _EQ_FIELD.match(instruction):
+            try:
+                latex, warning = field_latex(found[1]), _LOST * ("$" in found[1] or "![" in found[1])
+            except (UnreadFormula, RecursionError):
+                latex, warning = found[1].strip(), _LOST
+            if self._fields and _EQ_FIELD.match(self._fields[-1]):
+                self._fields[-1] += found[1]
+            else:
+                yield _Span(f"${latex}$" * bool(latex), "", warning)
 
-    def _setting(self, run: Any, name: str) -> str:
-        style = self._styles.get(value_of(run, "w:rPr/w:rStyle") or "")
-        found = value_of(run, f"w:rPr/w:{name}") or value_of(style, f"w:rPr/w:{name}") or ""
-        return "" if found in ("0", "false", "none") else found
+    def _setting(self, run: Any, name: str, attribute: str = "val") -> str:
+        """The run's own, its style's, or that of its paragraph's style."""
+        found = value_of(run, f"w:rPr/w:{name}", attribute)
+        for style in (value_of(run, "w:rPr/w:rStyle"), value_of(run.getparent(), "w:pPr/w:pStyle")):
+            found = found or (value_of(self._styles.get(style), f"w:rPr/w:{name}", attribute) if style else None)
+        return "" if found in (None, "0", "false", "none") else str(found)
 
     def _warning(self, run: Any) -> str:
         """What is printed, but cannot be said in text."""
-        text = "".join(node.text or "" for node in run.findall(qn("w:t"))).strip()
-        if run.find(qn("w:footnoteReference")) is not None:
-            return "it has a footnote, which is not read"
-        if text and (self._setting(run, "strike") or self._setting(run, "dstrike")):
+        if not (text := "".join(node.text or "" for node in run.findall(qn("w:t"))).strip()):
+            return ""
+        if self._setting(run, "strike") or self._setting(run, "dstrike"):
             return f"{text[:20]} is struck out"
+        if self._setting(run, "eastAsianLayout", "combine"):
+            return f"{text[:20]} is set as two lines in one"
         return "a digit has a dot, as in a recurring decimal" * bool(text.isdigit() and self._setting(run, "em"))
 
     def _tag(self, run: Any) -> str | None:
@@ -232,7 +304,7 @@ _COUNTERS = {
 }
 
 
-class Lists:
+class _Lists:
     def __init__(self, source: Any) -> None:
         parts = [rel.target_part for rel in source.part.rels.values() if rel.reltype == RELATIONSHIP_TYPE.NUMBERING]
         children = list(parts[0].element) if parts else []
@@ -282,110 +354,124 @@ class Lists:
         return next((level for level in levels if level.get(qn("w:ilvl")) == str(depth)), None)
 
 
-logger.disable("docvortex")
-
 # What a paragraph holds beside its text: formulas, pictures and shapes.
 
 _POINTS = {"pt": 1.0, "in": 72.0, "cm": 28.35, "mm": 2.835, "px": 0.75}
 _EMU = 12700  # to a point
-_SPECK, _FORMULA_HEIGHT = 2.1, 26  # points: a smaller picture is a watermark, and a lower one a formula
+_SPECK, _LINE_HEIGHT = 2.1, 26  # points: a smaller picture is a watermark, and a lower one a part of its line
+_METAFILES = (b"\xd7\xcd\xc6\x9a", b"\x01\x00", b"\x02\x00")
 _LETTER_WIDTH = 14
 _LONGEST_SIDE = 2000
 _LOST = "a formula could not be read"
 _SHAPES = "a figure is made of Word's own shapes, which are not drawn; save the paper as PDF"
 
 
-def local_name(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
+_NOT_DRAWN = picture_link("not-drawn")
+# A metafile's text in such a font comes out as Latin letters.
+_SYMBOL_FONT = re.compile(rb"Symbol|MT Extra|Wingdings")
 
 
-def value_of(element: Any, path: str, attribute: str = "val") -> str | None:
-    """A switch that is given without a value is on."""
-    found = None if element is None else element.find(path, nsmap)
-    return None if found is None else found.get(qn(f"w:{attribute}"), "on" if attribute == "val" else None)
-
-
-def field_formula(instruction: str) -> tuple[str, str]:
-    """The text of an EQ field, and a warning about it."""
-    if not (found := re.match(r"\s*eq\b(.*)", instruction, re.IGNORECASE | re.DOTALL)):
-        return "", ""
-    latex = field_latex(found[1])
-    return (f"${found[1].strip()}$", _LOST) if latex is None else (f"${latex}$" if latex else "", "")
-
-
-class Objects:
+class _Objects:
     def __init__(self, part: Any, document: Document) -> None:
         self._part, self._document = part, document
 
-    def read(self, element: Any, boxes: list[Any]) -> tuple[str, str]:
-        """Its text and a warning about it. Text boxes are added to `boxes`."""
-        inner = {local_name(node): node for node in element.iter()}
+    def read(self, element: Any) -> _Span:
         pictures = [node for node in element.iter() if local_name(node) in ("blip", "imagedata")]
-        is_formula = "oMath" in inner or (
-            "OLEObject" in inner and "equation" in inner["OLEObject"].get("ProgID", "").lower()
-        )
-        if local_name(element) == "oMath" or (len(pictures) == 1 and "txbxContent" not in inner):
-            latex, is_whole = self._latex(element, inner, pictures)
-            if latex:
-                return f"${_tidy(latex)}$", _LOST * (not is_whole)
+        try:
+            if (latex := self._latex(element, pictures)) is not None:
+                return _Span(f"${latex}$" if latex.replace("\\ ", "").strip() else " " * bool(latex))
+            kind = ""
+        except (UnreadFormula, RecursionError):
+            kind = "formula"
             if not pictures:
-                return "", _LOST * any(map(str.strip, element.itertext()))
+                return _Span("".join(element.itertext()).strip(), "", _LOST)
         width, height = _size(element)
         if max(width, height) < _SPECK:
-            return "", ""
-        own_boxes = list(element.iter(qn("w:txbxContent")))
-        boxes += own_boxes
-        is_low = height < _FORMULA_HEIGHT and "anchor" not in inner
-        text = ""
-        for picture in map(self._picture, pictures):
-            if picture and is_low and not is_formula and (letter := _letter(picture, width, height)):
-                text += letter
-            else:
-                text += picture_link(self._document.keep(picture) if picture else "lost.png", is_formula or is_low)
-        is_group = bool({"wgp", "wpc", "group"} & inner.keys())
-        return text, _SHAPES * (is_group or not (pictures or own_boxes))
+            return _Span("")
+        kind = kind or "inline" * (height < _LINE_HEIGHT and not _is_floating(element))
+        text, warning = "", _SHAPES * (_is_group(element) or not pictures)
+        for node in pictures:
+            picture, fault = self._picture(node)
+            letter = _letter(picture, width, height) if picture and kind == "inline" and not fault else ""
+            text += letter or (picture_link(self._document.keep(picture), kind) if picture else _NOT_DRAWN)
+            warning = warning or fault * (kind != "formula")
+        return _Span(text or _NOT_DRAWN, "", warning)
 
-    def _latex(self, element: Any, inner: dict[str, Any], pictures: list[Any]) -> tuple[str | None, bool]:
-        try:
-            if local_name(element) == "oMath":
-                return read_formula(element)
-            if "OLEObject" in inner and (latex := decode_equation_object(self._content(inner["OLEObject"]))):
-                return latex, True
-            return decode_image_embedded_equation(self._content(pictures[0])), True
-        except Exception:  # noqa: BLE001 - whatever the reason, the formula stays a picture and is flagged
-            return None, False
+    def _latex(self, element: Any, pictures: list[Any]) -> str | None:
+        """None for what is no formula. A preview's own equation comes first: it is what the page shows."""
+        if local_name(element) == "oMath":
+            return office_math_latex(element)
+        if len(pictures) != 1 or _is_group(element):
+            return None
+        if (preview := self._content(pictures[0])).startswith(_METAFILES) and (mtef := metafile_equation(preview)):
+            return mtef_latex(mtef)
+        for node in element.iter("{*}OLEObject"):
+            if re.match("equation|dsequations", node.get("ProgID", ""), re.IGNORECASE):
+                return object_latex(self._content(node))
+        return None
 
     def _content(self, element: Any) -> bytes:
         """Empty for what is only linked to, which is never fetched."""
         part = self._part.related_parts.get(element.get(qn("r:embed")) or element.get(qn("r:id")))
         return part.blob if part else b""
 
-    def _picture(self, element: Any) -> Image.Image | None:
-        content = self._content(element)
+    def _picture(self, element: Any) -> tuple[Image.Image | None, str]:
+        """As it is shown, and a warning if it may not be."""
+        content, warning = self._content(element), ""
         try:
-            if content.startswith((b"\xd7\xcd\xc6\x9a", b"\x01\x00", b"\x02\x00")):
-                content = render_metafile(content, dpi=200).data
+            if content.startswith(_METAFILES):
+                drawn = render_metafile(content, dpi=200)
+                if drawn.partial or _SYMBOL_FONT.search(content.replace(b"\0", b"")):
+                    warning = "a picture in Windows' own format may be drawn wrongly; save the paper as PDF"
+                content = drawn.data
             with Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP")) as opened:
                 picture = as_seen(opened)
                 left, top, right, bottom = _trimmed(element)
-                picture = picture.crop(
-                    (
-                        left * picture.width,
-                        top * picture.height,
-                        (1 - right) * picture.width,
-                        (1 - bottom) * picture.height,
-                    )
-                )
+                width, height = picture.size
+                picture = picture.crop((left * width, top * height, (1 - right) * width, (1 - bottom) * height))
                 picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-                return picture
+                return _turned(picture, element), warning
         except (OSError, ValueError, SyntaxError, MetafileError, Image.DecompressionBombError):
-            return None
+            return None, "a picture could not be read"
 
 
-def _tidy(latex: str) -> str:
-    """MathType names the style of every letter and number."""
-    latex = re.sub(r"(\\[A-Za-z]+)(?=\\mathit\{)", r"\1 ", " ".join(latex.split()))
-    return re.sub(r"\\mathit\{([A-Za-z])\}|(?<![_^])\\text\{([\d.+=-]+)\}", r"\1\2", latex)
+def _is_group(element: Any) -> bool:
+    """Whether several shapes or pictures make it up."""
+    names = [local_name(node) for node in element.iter()]
+    shapes = sum(name in ("wsp", "pic", "shape", "line", "rect", "oval", "roundrect", "polyline") for name in names)
+    return shapes > 1
+
+
+def _is_floating(element: Any) -> bool:
+    return any(
+        local_name(node) == "anchor" or "position:absolute" in node.get("style", "").replace(" ", "")
+        for node in element
+    )
+
+
+def _offset(element: Any) -> float:
+    """From the left, in points. Pictures that float side by side are anchored in any order."""
+    for node in element.iter():
+        if local_name(node) == "posOffset" and re.fullmatch(r"-?\d+", node.text or ""):
+            return int(node.text) / _EMU
+        if found := re.search(r"margin-left:\s*(-?\d*\.?\d+)pt", node.get("style", "")):
+            return float(found[1])
+    return math.inf
+
+
+def _turned(picture: Image.Image, element: Any) -> Image.Image:
+    shape = element.getparent()
+    frame = shape.getparent().find("pic:spPr/a:xfrm", nsmap)
+    if frame is None:
+        style = dict(re.findall(r"(flip|rotation):\s*([^;]*)", shape.get("style", "")))
+        flips, turn = style.get("flip", ""), style.get("rotation", "0")
+        degrees = float(turn.removesuffix("fd")) / (65536 if turn.endswith("fd") else 1)
+    else:
+        flips = "".join(axis for axis, name in (("x", "flipH"), ("y", "flipV")) if frame.get(name) in ("1", "true"))
+        degrees = int(frame.get("rot", 0)) / 60_000
+    picture = ImageOps.mirror(picture) if "x" in flips else picture
+    picture = ImageOps.flip(picture) if "y" in flips else picture
+    return picture.rotate(-degrees, expand=True, fillcolor="white") if degrees else picture
 
 
 def _letter(picture: Image.Image, width: float, height: float) -> str:

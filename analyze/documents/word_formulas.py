@@ -1,98 +1,132 @@
-"""Word's own formulas as LaTeX: DocVortex's reader, with the forms that it drops or misreads."""
+r"""Word's own formulas as LaTeX: Office Math, and EQ fields such as `eq \f(1,2)`, which publishers still use.
+
+Whatever is not known here raises `UnreadFormula`.
+"""
 
 import re
-from collections import Counter
-from typing import Any, ClassVar
+from typing import Any
 
-from docvortex.analyzers.native.office.equation.omml import oMath2Latex
-from docx.oxml import OxmlElement
 from docx.oxml.ns import nsmap, qn
 
-# The reader fails without these, or leaves out the sign of an integral. To Word they are optional.
-_WITH_SETTINGS = ("acc", "bar", "d", "groupChr", "nary")
-_ARROWS = {"→": r"\rightarrow", "←": r"\leftarrow", "↔": r"\leftrightarrow", "⇌": r"\rightleftharpoons", "=": "="}
-_SIGNS = {"°": "°", "△": r"\triangle ", "∆": r"\Delta ", "•": r"\cdot "}
-_ACCENTS = {"‾": r"\overline", "¯": r"\overline", "→": r"\overrightarrow"}
-_FUNCTION = re.compile("(arc)?(sin|cos|tan)|cot|sec|log|lg|ln|max|min|exp")
+from .symbols import (
+    UnreadFormula,
+    decoded,
+    encoding_of,
+    fenced,
+    joined_latex,
+    latex_of,
+    over_and_under,
+    rows_latex,
+    scripts_latex,
+)
+
+_CONTAINERS = {"oMath", "e", "num", "den", "sub", "sup", "deg", "lim", "fName", "box", "func", "smartTag"}
+_UNPRINTED = re.compile(r"\w*Pr|bookmark\w+|comment\w+|perm\w+|proofErr|lastRenderedPageBreak|br|tab")
+_ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0307": r"\dot", "\u0308": r"\ddot", "⏜": r"\overset{\frown}"}
+_ACCENTS |= dict.fromkeys("‾¯\u0304\u0305", r"\overline") | dict.fromkeys("→\u20d7\u20d1", r"\overrightarrow")
+_ALPHABETS = {"double-struck": r"\mathbb", "script": r"\mathcal", "fraktur": r"\mathfrak"}
 
 
-def read_formula(formula: Any) -> tuple[str, bool]:
-    """The LaTeX, and whether it has every letter and digit that was typed."""
-    for name in _WITH_SETTINGS:
-        for node in formula.iter(qn(f"m:{name}")):
-            if node.find(qn(f"m:{name}Pr")) is None:
-                node.insert(0, OxmlElement(f"m:{name}Pr"))
-    latex = re.sub(r"\^\{°\}|°(?!C\})", r"^{\\circ}", str(_Reader(formula))).strip()
-    typed = "".join(node.text or "" for node in formula.iter(qn("m:t")))
-    return latex, not Counter(re.findall("[A-Za-z0-9\u4e00-\u9fff]", typed)) - Counter(latex)
+def local_name(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
 
 
-def _setting(node: Any, path: str, default: str) -> str:
-    found = node.find(path, nsmap)
-    return default if found is None else str(found.get(qn("m:val"), default))
+def office_math_latex(node: Any) -> str:
+    name = local_name(node)
+
+    def part(child: str) -> str:
+        is_hidden = _setting(node, f"{child}Hide", "0") in ("1", "on", "true")
+        return "" if is_hidden else joined_latex(map(office_math_latex, node.findall(qn(f"m:{child}"))))
+
+    def each(parent: Any) -> list[str]:
+        return list(map(office_math_latex, parent.findall(qn("m:e"))))
+
+    match name:
+        case "r":
+            return _run(node)
+        case "f" if _setting(node, "type", "bar") == "noBar":
+            return rows_latex([[part("num")], [part("den")]])
+        case "f" if _setting(node, "type", "bar") == "lin":
+            return f"{part('num')}/{part('den')}"
+        case "f":
+            return rf"\frac{{{part('num')}}}{{{part('den')}}}"
+        case "rad":
+            return r"\sqrt" + f"[{part('deg')}]" * bool(part("deg")) + f"{{{part('e')}}}"
+        case "sSub" | "sSup" | "sSubSup":
+            return joined_latex([part("e") or "{}", scripts_latex(part("sub"), part("sup"))])
+        case "sPre":
+            return "{}" + scripts_latex(part("sub"), part("sup")) + part("e")
+        case "d":
+            separator = latex_of(_setting(node, "sepChr", "|"))
+            inner = joined_latex([term for one in each(node) for term in (separator, one)][1:])
+            return fenced(inner, _setting(node, "begChr", "("), _setting(node, "endChr", ")"))
+        case "nary":
+            operator = latex_of(_setting(node, "chr", "∫"))
+            return joined_latex([operator, scripts_latex(part("sub"), part("sup")), part("e")])
+        case "acc" if accent := _ACCENTS.get(_setting(node, "chr", "\u0302")):
+            return f"{accent}{{{part('e')}}}"
+        case "bar":
+            return (r"\overline" if _setting(node, "pos", "bot") == "top" else r"\underline") + f"{{{part('e')}}}"
+        case "limUpp":
+            return over_and_under(part("e"), part("lim"), "")
+        case "limLow":
+            return over_and_under(part("e"), "", part("lim"))
+        case "groupChr":
+            return _with_long_sign(node, part("e"))
+        case "borderBox" if not any(local_name(one).startswith("strike") for one in node.iter()):
+            return rf"\boxed{{{part('e')}}}"
+        case "eqArr":
+            return rows_latex([[row.replace(r"\&", "")] for row in each(node)])
+        case "m":
+            return rows_latex(list(map(each, node.findall(qn("m:mr")))))
+        case _ if name in _CONTAINERS:
+            return joined_latex(map(office_math_latex, node))
+        case _ if _UNPRINTED.fullmatch(name):
+            return ""
+    raise UnreadFormula(name)
 
 
-class _Reader(oMath2Latex):
-    def process_unicode(self, char: str) -> str:
-        latex = _SIGNS.get(char) or str(super().process_unicode(char))
-        return char if re.search(r"\\text[a-z]", latex) else latex  # such a command fails inside a formula
+def _setting(node: Any, name: str, default: str) -> str:
+    found = node.find(f"m:{local_name(node)}Pr/m:{name}", nsmap)
+    return default if found is None else str(found.get(qn("m:val"), default if name.endswith("hr") else "on"))
 
-    def _run(self, node: Any) -> str:
-        """Upright, lg is a function; in italics it is l times g."""
-        latex = str(self.do_r(node))
-        is_upright = _setting(node, "m:rPr/m:sty", "") == "p" and node.getparent().tag != qn("m:fName")
-        if is_upright and _FUNCTION.fullmatch(latex):
-            return f"\\{latex} "
-        return "{}" if node.findtext(qn("m:t")) == "\u200b" else latex  # which carries an isotope's numbers
 
-    def _accent(self, node: Any) -> str:
-        if accent := _ACCENTS.get(_setting(node, "m:accPr/m:chr", "")):
-            return f"{accent}{{{self.process_children(node.find(qn('m:e')))}}}"
-        return str(self.do_acc(node))
+def _run(node: Any) -> str:
+    if not all(local_name(child) == "t" or _UNPRINTED.fullmatch(local_name(child)) for child in node):
+        raise UnreadFormula("an object stands inside it")
+    font = node.find("w:rPr/w:rFonts", nsmap)
+    encoding = None if font is None else encoding_of(font.get(qn("w:ascii"), ""))
+    text = decoded("".join(child.text or "" for child in node if local_name(child) == "t"), encoding)
+    if (alphabet := _ALPHABETS.get(_setting(node, "scr", ""))) and text.isalpha():
+        return f"{alphabet}{{{latex_of(text)}}}"
+    style = _setting(node, "sty", "p" if _setting(node, "nor", "") or local_name(node.getparent()) == "fName" else "")
+    return latex_of(text, {"p": "upright", "b": "bold", "bi": "bold"}.get(style, ""))
 
-    def _brackets(self, node: Any) -> str:
-        """They may hold several terms, as (1, 2) and {x | x > 0} do."""
-        *others, last = node.findall(qn("m:e"))
-        separator = self.process_unicode(_setting(node, "m:dPr/m:sepChr", "|"))
-        whole, inner = str(self.do_d(node)), self.process_children(last)
-        at = whole.rindex(inner, 0, whole.rindex(r"\right"))
-        return whole[:at] + "".join(self.process_children(term) + separator for term in others) + whole[at:]
 
-    def _prescripts(self, node: Any) -> str:
-        parts = self.process_children_dict(node)
-        return "{}" + "".join(parts.get(name, "") for name in ("sub", "sup", "e"))
+def _with_long_sign(node: Any, words: str) -> str:
+    """A brace under a term, a reaction's condition over its arrow, or a vector's arrow."""
+    sign, is_on_top = _setting(node, "chr", "⏟"), _setting(node, "pos", "bot") == "top"
+    if sign in ("⏟", "⏞"):
+        return (r"\overbrace" if is_on_top else r"\underbrace") + f"{{{words}}}"
+    if not is_on_top:
+        return over_and_under(latex_of(sign), words, "")
+    if _setting(node, "vertJc", "top") == "bot":  # the words keep the line
+        return over_and_under(words, latex_of(sign), "")
+    return over_and_under(latex_of(sign), "", words)
 
-    def _over_a_sign(self, node: Any) -> str:
-        """A reaction's condition stands over its arrow."""
-        if not (arrow := _ARROWS.get(_setting(node, "m:groupChrPr/m:chr", ""))):
-            return str(self.do_groupchr(node))
-        side = "under" if _setting(node, "m:groupChrPr/m:pos", "bot") == "top" else "over"
-        words = self.process_children(node.find(qn("m:e")))
-        if side == "under" and _setting(node, "m:groupChrPr/m:vertJc", "top") == "bot":  # the words keep the line
-            return rf"\overset{{{arrow}}}{{{words}}}"
-        return rf"\{side}set{{{words}}}{{{arrow}}}"
 
-    tag2meth: ClassVar = oMath2Latex.tag2meth | {
-        "r": _run,
-        "acc": _accent,
-        "d": _brackets,
-        "sPre": _prescripts,
-        "groupChr": _over_a_sign,
-    }
-
+# EQ fields.
 
 _SWITCH = re.compile(r"\\([a-z])((?:\s*\\(?:[lrb]c\\.|[a-z]{2}-?\d*))*)\s*\(", re.IGNORECASE)
 _CLOSING = dict(zip("([{<", ")]}>", strict=True))
 _OVER = {"→": r"\overrightarrow", "―→": r"\overrightarrow", "－": r"\overline", "-": r"\overline", "^": r"\hat"}
 
 
-def field_latex(instruction: str) -> str | None:
-    """None if it has a switch that is not known here."""
-    try:
-        terms, rest = _terms(instruction.strip() + ")")
-    except (ValueError, RecursionError):
-        return None
-    return None if rest else ",".join(terms)
+def field_latex(instruction: str) -> str:
+    terms, rest = _terms(instruction.strip() + ")")
+    if rest:
+        raise UnreadFormula(rest)
+    return ",".join(terms)
 
 
 def _terms(text: str) -> tuple[list[str], str]:
@@ -113,7 +147,7 @@ def _terms(text: str) -> tuple[list[str], str]:
         else:
             depth += (text[0] == "(") - (text[0] == ")")
             terms[-1], text = terms[-1] + text[0].replace("%", r"\%"), text[1:]
-    raise ValueError(text)
+    raise UnreadFormula(text)
 
 
 def _drawn(switch: str, options: str, terms: list[str]) -> str:
@@ -132,11 +166,17 @@ def _drawn(switch: str, options: str, terms: list[str]) -> str:
             return r"\begin{array}{l}" + r"\\ ".join(terms) + r"\end{array}"
         case "s", [inner] if shift := re.fullmatch(r"\s*\\(up|do)[1-9]\d*", options):
             return f"{'^' if shift[1] == 'up' else '_'}{{{inner}}}"
+        case "x", [inner] if options.strip() == r"\to":
+            return rf"\overline{{{inner}}}"
         case "o", [base, sign] if sign.startswith("^{") and sign[2:-1] in _OVER:
             return f"{_OVER[sign[2:-1]]}{{{base}}}"
         case "o", [one, other] if options.strip() == r"\al" and {one[:2], other[:2]} == {"^{", "_{"}:
             return "{}" + one + other
-    raise ValueError(switch)
+        case "o", [base, *others] if re.fullmatch("[=＝]+|[―—─-]*→|⇌", base) and others:  # a reaction's conditions
+            sides = {term[:2]: term[2:-1] for term in others}
+            if len(sides) == len(others) and sides.keys() <= {"^{", "_{"}:
+                return over_and_under(latex_of(base[-1]), sides.get("^{", ""), sides.get("_{", ""))
+    raise UnreadFormula(switch)
 
 
 def _bracketed(inner: str, signs: dict[str, str]) -> str:

@@ -8,7 +8,7 @@ import pytest
 from commands import Commands
 from PIL import Image
 
-pytest.importorskip("docvortex")
+pytest.importorskip("docx")
 OPTIONS = "A. 1 N    B. 2 N    C. 3 N    D. 4 N"
 MATH = 'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'

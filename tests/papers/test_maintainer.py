@@ -34,7 +34,7 @@ def row(*cells, settings=""):
 
 
 def read(tmp_path, *blocks):
-    pytest.importorskip("docvortex")
+    pytest.importorskip("docx")
     import docx
     from docx.oxml import parse_xml
 
@@ -60,7 +60,7 @@ PRINTED = [
     (formula("<sPre><sub>2</sub><sup>4</sup><e>He</e></sPre>"), "${}_{2}^{4}He$"),
     (
         formula('<groupChr><groupChrPr><chr m:val="→"/></groupChrPr><e>点燃</e></groupChr>'),
-        r"$\overset{点燃}{\rightarrow}$",
+        r"$\overset{\text{点燃}}{\rightarrow}$",
     ),
     (formula('<acc><accPr><chr m:val="‾"/></accPr><e>z</e></acc>'), r"$\overline{z}$"),
     ('<m:oMath><m:r><m:rPr><m:sty m:val="p"/></m:rPr><m:t>lg</m:t></m:r><m:r><m:t>x</m:t></m:r></m:oMath>', r"$\lg x$"),
@@ -137,7 +137,7 @@ def test_a_question_of_two_papers_is_released_once_unless_their_keys_differ(cli)
 
 
 def test_what_stands_over_a_letter_or_a_power_in_a_pdf_is_doubted(tmp_path):
-    pytest.importorskip("docvortex")
+    pytest.importorskip("docx")
     from reportlab.pdfgen.canvas import Canvas
 
     from livek12bench.analyze.documents.layout import read_pages
