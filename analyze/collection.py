@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.questions.damage import flags_in
 from livek12bench.evaluate.questions.hub import files_under
 from livek12bench.evaluate.questions.local import read_paper
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.store.fingerprints import digest
-
-from .flags import flags_in
 
 TRANSLATION_SUFFIX, TRANSLATION_FIELD, TRANSLATION_VERSION = ".en.json", "translation", 1
 CHINESE = re.compile("[\u3400-\u9fff]")

@@ -10,6 +10,7 @@ from typing import Any
 
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.files.pictures import check_picture
+from livek12bench.evaluate.questions.damage import flags_in
 from livek12bench.evaluate.questions.figures import FIGURE_LINK, unknown_figures
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.terminal import some
@@ -54,12 +55,6 @@ class PaperFlag:
             return self
         listed = spans(list(map(int, left))) if all(map(str.isdecimal, left)) else ", ".join(left)
         return replace(self, text=self.start + listed + self.end, names=left) if left else None
-
-
-def flags_in(record: Mapping[str, Any]) -> list[str]:
-    flags = record.get("flags") or []
-    lines = map(str, flags) if isinstance(flags, list) else str(flags).splitlines()
-    return [line for line in lines if line.strip() not in ("", "[]")]
 
 
 def sort_flags(record: Mapping[str, Any], listed: Collection[str]) -> tuple[list[str], list[PaperFlag]]:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-DEPENDENCIES = ("litellm", "datasets", "openpyxl", "orjson", "filelock", "pint", "bs4")
+DEPENDENCIES = ("litellm", "datasets", "openpyxl", "orjson", "filelock", "pint", "chardet", "ftfy")
 
 
 def launch(command: str) -> None:

@@ -38,6 +38,8 @@ class Question:
     extra: Mapping[str, Any] = field(default_factory=dict)  # the source's other fields
     date: Period | None = None
     marking_scheme: tuple[Step, ...] = ()  # its points add up to the question's
+    options_added: bool = False  # the source has them in columns of their own, and they were joined to `text`
+    damage: str = ""  # what the loader found that makes it unfair to mark; see `why_damaged`
 
     @property
     def points(self) -> float:

@@ -7,6 +7,7 @@
 import dataclasses
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,6 +40,13 @@ def split_names(words: Iterable[object]) -> tuple[str, ...]:
 
 def listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def field_words(value: Any) -> list[str]:
+    """`--field` as it is typed. In Python it may also be a dict, whose value may be a list of columns."""
+    if isinstance(value, Mapping):
+        return [f"{name}={'+'.join(map(str, listed(columns)))}" for name, columns in value.items()]
+    return [pair for word in listed(value) for pair in re.split(r",\s*(?=[^,=]+=)", str(word))]
 
 
 def _url(text: str) -> str:
@@ -218,6 +226,10 @@ class Settings:
     subject: Names = option((), "math, physics, chemistry or biology", QUESTIONS)
     ids: Names | None = option(None, "only these questions", QUESTIONS, "A,B")
     limit: PositiveInt | None = option(None, "only the first N of each run, after the filters", QUESTIONS, "N")
+    include_flagged: bool = option(False, "also ask and score damaged questions, such as flagged ones", QUESTIONS)
+    fields: Annotated[tuple[str, ...], BeforeValidator(field_words)] = option(
+        (), "read a field from another column, as in question=problem", QUESTIONS, "NAME=COLUMN", flags=("--field",)
+    )
     dataset: Annotated[str, BeforeValidator(_dataset)] = option(
         "Shawn-wxh/livek12bench", "another hub id, or a local folder that `datasets` can load", QUESTIONS, in_file=True
     )

@@ -8,7 +8,15 @@ import warnings
 gc.disable()
 warnings.filterwarnings("ignore", module="pydantic")
 
-LIBRARIES = ("bs4", "filelock", "matplotlib.figure", "matplotlib.backends.backend_svg", "openpyxl", "PIL.Image", "tqdm")
+LIBRARIES = (
+    "chardet",
+    "filelock",
+    "matplotlib.figure",
+    "matplotlib.backends.backend_svg",
+    "openpyxl",
+    "PIL.Image",
+    "tqdm",
+)
 # What LiteLLM imports and builds during its first call.
 FIRST_CALL = (
     *("proxy.openai_files_endpoints.common_utils", "proxy.spend_tracking.savings", "_service_logger"),

@@ -14,6 +14,7 @@ from livek12bench.evaluate.files.documents import paper_bytes
 from livek12bench.evaluate.files.pictures import is_link
 from livek12bench.evaluate.files.storage import locked, write_atomically
 from livek12bench.evaluate.questions.fields import as_dict
+from livek12bench.evaluate.questions.options import option_keys
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.settings import Settings
 from livek12bench.evaluate.store.call_log import CallLog
@@ -107,9 +108,8 @@ def _translated(question: Question, english: Mapping[str, str], faults: Sequence
 def _record(question: Question, english: Question, folder: Path) -> dict[str, Any]:
     """Points, type, subject and subsets follow the original."""
     words = {name: getattr(english, name) for name in ("text", "answer", "solution", "knowledge_points")}
-    record = {
-        name: value for name, value in as_dict(replace(question, **words)).items() if name not in _OF_THE_ORIGINAL
-    }
+    left_out = {*_OF_THE_ORIGINAL, *option_keys(question.extra)}  # the translated text has the options
+    record = {name: value for name, value in as_dict(replace(question, **words)).items() if name not in left_out}
     record["images"] = [
         image if is_link(image) else Path(os.path.relpath(image, folder)).as_posix() for image in english.images
     ]

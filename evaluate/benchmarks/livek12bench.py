@@ -48,11 +48,12 @@ class LiveK12Bench(Benchmark):
         return [replace(source, subject=subject) for subject in sorted(subjects)]
 
     def load(self, source: Source, settings: Settings) -> Paper:
+        fields = source.options.get("field", ())
         if source.json_path:
-            return read_paper(Path(source.json_path), settings.paper_dir, source.subject)
+            return read_paper(Path(source.json_path), settings.paper_dir, source.subject, fields)
         if not source.split:
             raise InputError("Say which questions: --split en_2603 for the dataset, or --json FILE for your own.")
-        return read_split(source.dataset or settings.dataset, source.split, source.subject)
+        return read_split(source.dataset or settings.dataset, source.split, source.subject, fields=fields)
 
     def selects(self, question: Question, source: Source) -> bool:
         return not (source.options.get("text_only") and question.images)

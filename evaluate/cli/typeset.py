@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import BAD_INPUT, COMPLETE, InputError
 from ..files.pictures import check_picture
 from ..files.storage import locked
+from ..questions.damage import why_damaged
 from ..questions.hub import read_split
 from ..questions.local import read_paper
 from ..questions.scans import PICTURE_SUFFIXES, scan_folder
@@ -29,6 +30,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add_options(
         parser,
         "dataset",
+        "fields",
         subject="only the papers that hold these subjects",
         ids="only the papers that hold these questions",
         limit="only the papers that hold the first N questions",
@@ -39,9 +41,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(flags: Namespace) -> int:
     settings = settings_of(flags)
     if flags.json:
-        papers = [read_paper(flags.json, settings.paper_dir)]
+        papers = [read_paper(flags.json, settings.paper_dir, fields=settings.fields)]
     else:
-        papers = [read_split(settings.dataset, split, None) for split in split_names(flags.split)]
+        papers = [
+            read_split(settings.dataset, split, None, fields=settings.fields) for split in split_names(flags.split)
+        ]
     wanted = _wanted(papers, settings)
     folders = [_folder(paper, flags, settings) for paper in papers]
     for paper, folder in zip(papers, folders, strict=True):
@@ -111,25 +115,24 @@ def _fault(question: Question) -> str | None:
 def _render(pictures: PictureFolder, exams: Sequence[ExamPaper]) -> None:
     from tqdm import tqdm
 
-    unread, unprintable = [], []
+    unread = []
     with open_renderer() as renderer:
         for exam in tqdm(exams, desc="typesetting", unit="paper", leave=False, disable=None):
             screenshots = renderer.render(exam.questions)
-            _refuse_missing_font(screenshots)
+            _refuse_missing_font(exam, screenshots)
             pictures.save(exam, screenshots)
             for question, photo in zip(exam.questions.values(), screenshots.photos, strict=True):
                 unread += [question.id] * bool(photo.unread_formulas)
-                unprintable += [f"{question.id} ({photo.missing_glyphs[:5]!a})"] * bool(photo.missing_glyphs)
     if unread:
         warn(f"A formula could not be read, and is printed as its LaTeX source, in {some(unread)}.")
-    if unprintable:
-        warn(f"A character is in no installed font, and is printed as a box, in {some(unprintable)}.")
 
 
-def _refuse_missing_font(screenshots: Screenshots) -> None:
-    everyday = [char for photo in screenshots.photos for char in photo.missing_glyphs if "\u4e00" <= char <= "\u9fa5"]
-    if everyday:
-        raise InputError(
-            f"No installed font has Chinese characters such as {everyday[0]}, so they would be printed as boxes. "
-            "Install one (on Debian: apt-get install fonts-noto-cjk), then run this again."
-        )
+def _refuse_missing_font(exam: ExamPaper, screenshots: Screenshots) -> None:
+    """A damaged question may keep its boxes, since it is not asked."""
+    for question, photo in zip(exam.questions.values(), screenshots.photos, strict=True):
+        if photo.missing_glyphs and not why_damaged(question):
+            raise InputError(
+                f"No installed font has {photo.missing_glyphs[:5]} ({photo.missing_glyphs[:5]!a}), so {question.id} "
+                "would be printed with boxes. Install one (on Debian: apt-get install fonts-noto-cjk fonts-noto-core), "
+                "or correct the question, then run this again."
+            )

@@ -1,5 +1,6 @@
 """JSON documents, and lists of records in any of the formats that people keep them in."""
 
+import itertools
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from ..errors import InputError
 from ..terminal import some
 from .json_text import parse_values, without_lookalikes
 from .storage import json_bytes
-from .tables import MAX_CELLS, Row, csv_rows, plain_name, plain_names, too_many_cells
+from .tables import MAX_CELLS, Row, csv_rows, field_pairs, plain_name, plain_names, too_many_cells, with_fields
 from .text import MAX_FILE_BYTES, MEGABYTE, check_file, read_text, unfenced
 
 __all__ = ["Row", "open_records", "paper_bytes", "read_json", "read_rows"]
@@ -24,13 +25,20 @@ def read_json(path: Path, *, latex: bool = True) -> Any:
     return values[0][1]
 
 
-def read_rows(path: Path, *, latex: bool = True, columns: Collection[str] = (), noun: str = "question") -> list[Row]:
+def read_rows(
+    path: Path, *, latex: bool = True, columns: Collection[str] = (), noun: str = "question", fields: Sequence[str] = ()
+) -> list[Row]:
     """The records of a JSON list, a wrapper object, JSON Lines, CSV, TSV, xlsx or parquet.
 
     `columns` are the names that the caller reads, in any case. With them, a table's header is found below title
     rows, sheets of notes are passed over, and a cell of theirs that Excel turned into a date is refused.
     Empty cells are `None`. `noun` is what a record of a JSON list is called in `Row.place`.
+    `fields` are the pairs of `--field`, by which columns are renamed.
     """
+    if named := field_pairs(fields):
+        return with_fields(
+            read_rows(path, latex=latex, columns=[*columns, *itertools.chain(*named.values())], noun=noun), named
+        )
     known = plain_names(columns)
     start = _first_bytes(path)
     if start.startswith(b"PAR1"):

@@ -36,6 +36,9 @@ _COMMAND = re.compile(rf"\\(?<!\\\\)(?=[bfnrt][a-zA-Z]|\\\\)(?:\\\\)*(?:({_CERTA
 _NO_ESCAPE = re.compile(r"""(?<!\\)(?:\\\\)*\\(?![\\"'/nrt]|u[0-9a-fA-F]{4}|x[0-9a-f]{2})""")
 _STRING_START = re.compile(r'.*(?<!\\)"', re.DOTALL)
 _DELIMITER = re.compile(r"(?<!\\)(?:\$\$?)|\\\\[()\[\]]")
+_LINE_END = re.compile(
+    r"(?:\\\\begin\{[a-z*]+\}(?:\{[lcr|]+\})?|\\\\\\\\|(?<!\\)\\r) *\Z"
+)  # of a row of a matrix, or CR LF
 _LOOK_BACK = 2000
 _MOST_AMBIGUOUS = 20_000  # each costs a look back
 _CHARACTERS = dict(zip("bfnrt", "\b\f\n\r\t", strict=True))
@@ -177,10 +180,12 @@ def has_single_backslash(literal: str) -> bool:
 def _is_in_formula(source: str, match: re.Match[str]) -> bool:
     start = match.start(2) - 1
     before, after = source[max(0, start - 4) : start], source[match.end() : match.end() + 4]
+    if _LINE_END.search(source, max(0, start - 40), start):
+        return False
     delimiter = _open_delimiter(source, match)
     if delimiter in ("$", r"\\("):
         return True
-    if before.rstrip(" ").endswith(("$$", r"\\[", "\\\\\\\\")):  # where displayed formulas break their lines
+    if before.rstrip(" ").endswith(("$$", r"\\[")):  # where displayed formulas break their lines
         return False
     if delimiter:
         return True

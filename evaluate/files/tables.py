@@ -6,12 +6,13 @@ import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..terminal import some
 from .text import MAX_FILE_BYTES
 
 MAX_CELLS = 5_000_000
@@ -23,7 +24,21 @@ Line = tuple[int, Sequence[Any]]  # a row's number as a spreadsheet shows it, an
 class Row:
     place: str  # for messages: "paper.json, question 3" or "a.csv, row 4"
     fields: dict[str, Any]
-    from_table: bool = False  # CSV or xlsx, where lists and truth values can only be typed as text
+    # The rest is known only of CSV and xlsx, where lists and truth values can only be typed as text.
+    number: int = 0
+    columns: Mapping[str, int] | None = None  # each field's position, from 0
+    altered: Collection[str] | None = None  # the fields that a workbook holds as dates or errors; CSV does not say
+    has_drawing: bool = False  # a picture, text box or equation lies over the row, and is not read
+
+    @property
+    def from_table(self) -> bool:
+        return self.columns is not None
+
+    def cell(self, name: str) -> str:
+        """Such as `cell C4`."""
+        from openpyxl.utils import get_column_letter
+
+        return f"cell {get_column_letter(min((self.columns or {})[name] + 1, 18278))}{self.number}"
 
 
 @functools.lru_cache(maxsize=4096)
@@ -34,6 +49,49 @@ def plain_name(name: str) -> str:
 
 def plain_names(names: Collection[str]) -> frozenset[str]:
     return frozenset(map(plain_name, names))
+
+
+def field_pairs(pairs: Iterable[str]) -> dict[str, list[str]]:
+    """`--field question=passage+problem` as {"question": ["passage", "problem"]}."""
+    named = {}
+    for pair in pairs:
+        name, _, columns = pair.partition("=")
+        if not (name.strip() and columns.strip()):
+            raise InputError(f"--field {pair} names no column. Write it as name=column, such as answer=gold.")
+        named[name.strip()] = [column.strip() for column in columns.split("+")]
+    return named
+
+
+def with_fields(rows: Sequence[Row], named: Mapping[str, Sequence[str]]) -> list[Row]:
+    """The rows with their columns renamed. Several columns give a list, and `a.b` is the field b inside a."""
+    for name, columns in named.items():
+        for column in columns:
+            if rows and not any(_lookup(row.fields, column)[0] for row in rows):
+                found = some(list(dict.fromkeys(key for row in rows for key in row.fields)), 30)
+                raise InputError(f"--field {name}={column}: there is no such column. The columns found are {found}.")
+    return [_renamed(row, named) for row in rows] if named else list(rows)
+
+
+def _renamed(row: Row, named: Mapping[str, Sequence[str]]) -> Row:
+    found = {name: [_lookup(row.fields, column) for column in columns] for name, columns in named.items()}
+    replaced = plain_names([*named, *(column for columns in named.values() for column in columns)])
+    fields = {key: value for key, value in row.fields.items() if plain_name(key) not in replaced}
+    fields |= {name: [value for _, value in cells] if cells[1:] else cells[0][1] for name, cells in found.items()}
+    keys = {name: cells[-1][0] for name, cells in found.items()}
+    columns = row.columns and {**row.columns, **{name: row.columns.get(key, 0) for name, key in keys.items()}}
+    return replace(row, fields=fields, columns=columns)
+
+
+def _lookup(fields: Any, column: str) -> tuple[str, Any]:
+    """The key as the record spells it, or "" if it has none, and the value."""
+    if not isinstance(fields, dict):
+        return "", None
+    if column in fields:
+        return column, fields[column]
+    if key := next((key for key in fields if plain_name(key) == plain_name(column)), None):
+        return key, fields[key]
+    outer, _, inner = column.partition(".")
+    return _lookup(_lookup(fields, outer)[1], inner) if inner else ("", None)
 
 
 def csv_rows(text: str, path: Path, known: frozenset[str]) -> list[Row]:
@@ -131,7 +189,8 @@ def table_rows(lines: Sequence[Line], where: str) -> list[Row]:
         Row(
             f"{where}, row {number}",
             {name: cells[index] if index < len(cells) else None for name, index in columns.items()},
-            from_table=True,
+            number,
+            columns,
         )
         for number, cells in body
         if not _repeats(header, cells)

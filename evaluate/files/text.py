@@ -1,6 +1,5 @@
 """Text files in the encodings that editors and spreadsheets save."""
 
-import logging
 import re
 import stat
 from pathlib import Path
@@ -11,12 +10,10 @@ from ..terminal import warn
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 256 * MEGABYTE
 
-_ENCODINGS = ["utf-8", "gb18030", "windows-1252"]
+_ENCODINGS = ["utf-8", "utf-16", "utf-32", "gb18030", "big5", "windows-1252"]
+_LONG_ASCII = re.compile(rb"[\x01-\x7f]{22,}")
 _FIRST_FOREIGN_LINE = re.compile(r"^.*[^\x00-\x7f].*", re.MULTILINE)
 _SAVE_AS_UTF8 = 'Save it as UTF-8 (in Excel, as "CSV UTF-8").'
-
-
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it complains of an empty file
 
 
 def read_text(path: Path, *, secret: bool = False) -> str:
@@ -51,21 +48,34 @@ def check_file(path: Path, limit: int | None = MAX_FILE_BYTES) -> None:
 
 def decode(content: bytes, path: Path, *, secret: bool = False) -> str:
     """The text, with no byte-order mark and with `\\n` for every line ending. No `secret` line is ever shown."""
-    from bs4 import UnicodeDammit  # late, for the worker processes that never read a file
+    import chardet  # late, for the worker processes that never read a file
 
-    read = UnicodeDammit(content, user_encodings=_ENCODINGS)
-    text = unix_lines(read.unicode_markup or "").lstrip("\ufeff").removesuffix("\x1a")  # DOS's `copy` adds ^Z
+    # Long formulas and markup would outweigh a few Chinese words. An even cut keeps UTF-16 whole.
+    sample = _LONG_ASCII.sub(lambda run: run[0][: 10 + len(run[0]) % 2] + run[0][-10:], content, count=10_000)
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
+    try:
+        text = unix_lines(content.decode(encoding)).lstrip("\ufeff").removesuffix("\x1a")  # DOS's `copy` adds ^Z
+    except UnicodeDecodeError:
+        text = "\0"
+        if b"\0" not in content:
+            raise InputError(
+                f"{path} is damaged, or mixes encodings: line {_first_bad_line(content)} is not UTF-8, and the file is "
+                f"not GBK, Big5 or Windows-1252 either. Retype that line. {_SAVE_AS_UTF8}"
+            ) from None
     if b"\0" in content and "\0" in text:  # bytes are searched many times faster
         raise InputError(
             f"{path} is not a text file, or is UTF-16 that is cut short or has no byte-order mark: it holds zero "
             f"bytes. {_SAVE_AS_UTF8}"
         )
-    encoding = read.original_encoding or ""
-    is_unicode = encoding.startswith("utf") and not read.contains_replacement_characters
-    if not is_unicode and (line := _FIRST_FOREIGN_LINE.search(text)):
+    if not encoding.startswith("utf") and not text.isascii() and (line := _FIRST_FOREIGN_LINE.search(text)):
         number, shown = text.count("\n", 0, line.start()) + 1, "" if secret else f": {line[0].strip():.200}"
-        warn(f"{path} is not Unicode, and was read as {encoding.upper()}. {_SAVE_AS_UTF8} Check line {number}{shown}")
+        name = {"cp1252": "Windows-1252", "big5hkscs": "Big5"}.get(encoding, encoding).upper()
+        warn(f"{path} is not Unicode, and was read as {name}. {_SAVE_AS_UTF8} Check line {number}{shown}")
     return text
+
+
+def _first_bad_line(content: bytes) -> int:
+    return content.decode("utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
 
 
 def unix_lines(text: str) -> str:

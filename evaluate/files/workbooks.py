@@ -7,6 +7,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +16,8 @@ from xml.etree import ElementTree
 
 import openpyxl
 from openpyxl.cell.rich_text import CellRichText
+from openpyxl.drawing.spreadsheet_drawing import SpreadsheetDrawing
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
 from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
 from ..errors import InputError
@@ -39,30 +42,24 @@ def workbook_rows(path: Path, known: frozenset[str]) -> list[Row]:
         with warnings.catch_warnings(), zipfile.ZipFile(io.BytesIO(content)) as archive:
             warnings.simplefilter("ignore")  # openpyxl warns of each feature that it would not save again
             _check_archive(archive, path)
-            sheets = {title: lines for title, lines in _sheets(content, archive, path) if lines}
-            has_pictures = any(name.startswith("xl/media/") for name in archive.namelist())
+            sheets = {title: (lines, drawn) for title, lines, drawn in _sheets(content, archive, path) if lines}
     except InputError:
         raise
     except (*_DAMAGE, *_DAMAGE_BELOW) as error:
         raise InputError(f"{path} cannot be read as a workbook ({error}). Save it again as .xlsx or CSV.") from None
     if not sheets:
         raise InputError(f"{path} is empty. Check that it was saved.")
-    tables = {title: lines[find_header(lines, known) :] for title, lines in sheets.items()}
+    tables = {title: lines[find_header(lines, known) :] for title, (lines, _) in sheets.items()}
     counts = {title: known_count(lines[0][1], known) for title, lines in tables.items()}
     best = max(counts, key=counts.__getitem__)
     chosen = [title for title, count in counts.items() if title == best or count >= max(2, counts[best] / 2)]
     if len(chosen) > 1:
         warn(f"{path}: the sheets {some(chosen)} were read as one list. Hide a sheet to leave it out.")
-    if has_pictures:
-        warn(f"{path}: pictures pasted into a workbook are not read. Save each as a file, and put its path in a cell.")
-    rows = [
-        row
+    return [
+        _checked(row, known or frozenset(["answer", "答案"]), sheets[title][1])
         for title in chosen
         for row in table_rows(tables[title], f"{path}, sheet {title}" if len(sheets) > 1 else str(path))
     ]
-    for row in rows:
-        _refuse_altered(row, known or frozenset(["answer", "答案"]))
-    return rows
 
 
 def _check_archive(archive: zipfile.ZipFile, path: Path) -> None:
@@ -80,21 +77,33 @@ def _check_archive(archive: zipfile.ZipFile, path: Path) -> None:
         raise too_many_cells(path)
 
 
-def _sheets(content: bytes, archive: zipfile.ZipFile, path: Path) -> Iterator[tuple[str, list[Line]]]:
+def _sheets(content: bytes, archive: zipfile.ZipFile, path: Path) -> Iterator[tuple[str, list[Line], list[range]]]:
+    """Each visible sheet's title, its filled rows, and the rows under each of its drawings."""
     book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, rich_text=True, keep_links=False)
     formulas = None
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
             continue
         grid = {number: [_shown_value(cell) for cell in cells] for number, cells in _stored_rows(sheet, path) if cells}
-        markup = archive.read(sheet._worksheet_path)  # type: ignore[attr-defined]
+        part = sheet._worksheet_path  # type: ignore[attr-defined]
+        markup = archive.read(part)
         if _FORMULA.search(markup):
             formulas = formulas or openpyxl.load_workbook(io.BytesIO(content), read_only=True, keep_links=False)
             _mark_uncalculated(grid, sheet, formulas[sheet.title], path)
         if b"vertAlign" in markup:
             _read_inline_runs(grid, markup)
         _fill_merged(grid, markup, path)
-        yield sheet.title, [(number, cells) for number, cells in grid.items() if any(c is not None for c in cells)]
+        lines: list[Line] = [(number, cells) for number, cells in grid.items() if any(c is not None for c in cells)]
+        yield sheet.title, lines, list(_drawn_rows(archive, part))
+
+
+def _drawn_rows(archive: zipfile.ZipFile, sheet_part: str) -> Iterator[range]:
+    if (relations := get_rels_path(sheet_part)) not in archive.namelist():
+        return
+    for drawing in get_dependents(archive, relations).find(SpreadsheetDrawing._rel_type):  # type: ignore[attr-defined]
+        for anchor in ElementTree.fromstring(archive.read(drawing.target)).iterfind(".//{*}from/.."):
+            rows = [int(row.text or 0) + 1 for row in anchor.iterfind("*/{*}row")]
+            yield range(rows[0], max(rows[0] + 1, rows[-1]))  # its lower edge often reaches just into the next row
 
 
 def _stored_rows(sheet: Any, path: Path) -> Iterator[tuple[int, tuple[Any, ...]]]:
@@ -140,15 +149,16 @@ def _fill_merged(grid: dict[int, list[Any]], markup: bytes, path: Path) -> None:
                 cells[column - 1] = value[0]
 
 
-def _refuse_altered(row: Row, known: frozenset[str]) -> None:
-    for name, value in row.fields.items():
-        if isinstance(value, _Altered):
-            if plain_name(name) in known:
-                raise InputError(
-                    f'{row.place}: the spreadsheet turned "{name}" into {value.fault}. '
-                    "Format the column as Text, and type the cell again."
-                )
-            row.fields[name] = str(value)
+def _checked(row: Row, known: frozenset[str], drawings: list[range]) -> Row:
+    altered = {name: value for name, value in row.fields.items() if isinstance(value, _Altered)}
+    for name, value in altered.items():
+        if plain_name(name) in known:
+            raise InputError(
+                f'{row.place}: the spreadsheet turned "{name}" into {value.fault}. '
+                f"Format the column as Text, and type {row.cell(name)} again."
+            )
+        row.fields[name] = str(value)
+    return replace(row, altered=tuple(altered), has_drawing=any(row.number in rows for rows in drawings))
 
 
 class _Altered(str):

@@ -13,7 +13,6 @@ from ..errands.judges import judge_call, other_judges, solver_names, unreadable_
 from ..errands.marking import Marking
 from ..errands.scheme import Scheme
 from ..errors import BAD_INPUT, InputError
-from ..grading.keys import key_flags
 from ..grading.votes import length_weight
 from ..llm.routes import is_embedded
 from ..prompts import load_prompts
@@ -21,7 +20,7 @@ from ..prompts.judging import CRITIC_PROMPTS, VERIFIER_PROMPTS, critic_prompt, v
 from ..records import CRITIC, PANEL, READER, UNREAD, VERIFIER, Question, Script, Spend
 from ..settings import Settings
 from ..store.run import Run
-from ..terminal import some, warn
+from ..terminal import warn
 from .kept_judges import kept_critics, kept_verifiers
 from .selection import Selection
 from .stage import Stage, Tally
@@ -94,12 +93,6 @@ class MarkStage(Stage):
         for errand in self._errands:
             if not errand.is_done and outcome.status != BAD_INPUT:  # a mistyped judge costs no mark
                 errand.withdraw_old_mark()
-        questions = self.selection.marked_questions
-        if flagged := [question.id for question in questions if key_flags(question)]:
-            warn(
-                f"{len(flagged)} keys of {self.selection.run_id} have a flag from analyze that nobody cleared: "
-                f"{some(flagged)}. Check them with `livek12bench review`."
-            )
 
     def tally(self) -> Tally:
         scripts = self.run.scripts(self.selection.marked_questions)

@@ -48,7 +48,7 @@ def open_run(selection: Selection, model: str, *, write: bool = False) -> Iterat
             locks.enter_context(locked(held.predictions))
         recorded = read_manifest(files.manifest) if files.exist() else None
         manifest = _manifest(recorded, selection, model, files)
-        run = Run(files, manifest, paper, Filters(selection.questions, selection.filtered), write)
+        run = Run(files, manifest, paper, Filters(selection.with_damaged, selection.filtered), write)
         if recorded and _place(recorded.source) != _place(manifest.source):
             _check_same_questions(run, recorded.source)
         for run_id, other in others.items():
@@ -105,7 +105,10 @@ def _manifest(recorded: Manifest | None, selection: Selection, model: str, files
                 f"{files.predictions} holds a run whose {what} is {was}, not {now}. Give this one another --run-id."
             )
     if source.native or _place(source) == _place(recorded.source):
-        return replace(recorded, model=model)
+        fields = {name: value for name, value in source.options.items() if name == "field"}  # the latest are kept
+        return replace(
+            recorded, model=model, source=replace(recorded.source, options={**recorded.source.options, **fields})
+        )
     return replace(recorded, model=model, source=source)
 
 

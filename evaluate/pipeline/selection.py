@@ -4,22 +4,25 @@ import contextlib
 import difflib
 import itertools
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ..benchmarks import DEFAULT_BENCHMARK, Benchmark, Sitting, all_benchmarks
 from ..config import KEYWORDS
 from ..errors import InputError
+from ..questions.damage import check_size, why_damaged
 from ..questions.scans import INDEX_NAME
 from ..questions.select import normal_subject, select
 from ..records import Question, Source
 from ..settings import Settings
 from ..store.manifest import read_manifest
 from ..store.paths import find_runs
+from ..terminal import some, warn
 
 _NONE: Sequence[str | None] = [None]
+_MOST_REASONS = 20
 _MODE_SUFFIX = re.compile(r"__(photo|exam)$")
 _SPLIT_RUN = re.compile(r"([a-z]{2}_\d{4})(?:__([a-z]+))?")
 _PAPER_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
@@ -34,6 +37,13 @@ class Selection:
     filtered: bool = False  # by `--ids` or `--limit`
     mode_is_known: bool = True  # False for a run that was named without its mode
     overlapping: tuple[Source, ...] = ()
+    damaged: Mapping[str, str] = field(default_factory=dict)  # by id, why each was left out of `questions`
+
+    @property
+    def with_damaged(self) -> list[Question]:
+        """All that the filters select, in the paper's order."""
+        ids = {*self.damaged, *(question.id for question in self.questions)}
+        return [question for question in self.sitting.paper.questions if question.id in ids]
 
     @property
     def marked_questions(self) -> list[Question]:
@@ -61,7 +71,7 @@ def selections(settings: Settings, *, solving: bool = False) -> list[Selection]:
         overlapping = () if settings.run_id else tuple(benchmark.overlapping(source, sitting.paper))
         known = solving or "mode" in settings.from_flags or not settings.run_id
         found.append(Selection(benchmark, sitting, (), run_id, mode_is_known=known, overlapping=overlapping))
-    return _narrowed(_with_questions(found, subjects), settings)
+    return _without_damaged(_narrowed(_with_questions(found, subjects), settings), settings)
 
 
 def selections_of_runs(run_ids: Sequence[str], settings: Settings) -> list[Selection]:
@@ -78,6 +88,7 @@ def selections_of_runs(run_ids: Sequence[str], settings: Settings) -> list[Selec
         run_id = run_id if find_runs(settings.prediction_dir, run_id) else named
         source, mode = _recorded_source(run_id, settings, settings.questions_dir or settings.paper_dir)
         source = replace(source, dataset=_dataset(settings) or source.dataset, native_models=settings.models or ())
+        source = replace(source, options={**source.options, **_field_option(settings)})
         benchmark, own = _benchmark(source.benchmark, settings), replace(settings, mode=mode)
         if source.json_path and len(subjects) == 1:
             source = replace(source, subject=subjects[0])
@@ -85,7 +96,7 @@ def selections_of_runs(run_ids: Sequence[str], settings: Settings) -> list[Selec
         usual = run_id == default_run_id(benchmark, source, mode)
         overlapping = tuple(benchmark.overlapping(source, sitting.paper)) if usual else ()
         found.append(Selection(benchmark, sitting, (), run_id, overlapping=overlapping))
-    return _narrowed(_with_questions(found, subjects), settings)
+    return _without_damaged(_narrowed(_with_questions(found, subjects), settings), settings)
 
 
 def default_run_id(benchmark: Benchmark, source: Source, mode: str) -> str:
@@ -111,7 +122,7 @@ def _source(benchmark: Benchmark, settings: Settings, solving: bool) -> Source:
     return Source(
         benchmark=benchmark.name,
         dataset=_dataset(settings),
-        options=_own_options(benchmark, settings),
+        options=_own_options(benchmark, settings) | _field_option(settings),
         native=str(settings.native) if settings.native and not solving else None,
         native_models=settings.models or (),
     )
@@ -136,6 +147,11 @@ def _own_options(benchmark: Benchmark, settings: Settings) -> dict[str, Any]:
             raise InputError(f"{flag.names[0]} is not a flag of {benchmark.name}. Add --benchmark {owner.name}.")
         options[name] = value if settings.typed else flag.read(value)
     return options
+
+
+def _field_option(settings: Settings) -> dict[str, Any]:
+    """It travels in the source, which the manifest records."""
+    return {"field": list(settings.fields)} if settings.fields else {}
 
 
 def _dataset(settings: Settings) -> str | None:
@@ -179,6 +195,39 @@ def _narrowed(found: list[Selection], settings: Settings) -> list[Selection]:
         for questions in [tuple(question for question in selection.questions if question.id in wanted)]
     )
     return [selection for selection in narrowed if selection.questions]
+
+
+def _without_damaged(found: Sequence[Selection], settings: Settings) -> list[Selection]:
+    """This comes after `--limit`, so that clearing a flag changes no other question of a run."""
+    sound, notes = [], []
+    for selection in found:
+        damaged = {
+            one.id: why for one in selection.questions if not settings.include_flagged and (why := why_damaged(one))
+        }
+        questions = tuple(question for question in selection.questions if question.id not in damaged)
+        for question in questions:
+            check_size(question, f"Question {question.id} of {selection.run_id}")
+        if questions:
+            sound.append(replace(selection, questions=questions, damaged=damaged))
+        if damaged:
+            notes.append(_damage_note(selection, damaged))
+    if notes and not sound:
+        raise InputError("No question is left. " + "\n".join(notes))
+    for note in notes:
+        warn(note)
+    return sound
+
+
+def _damage_note(selection: Selection, damaged: Mapping[str, str]) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in damaged.items():
+        by_reason.setdefault(reason, []).append(name)
+    lines = [f"\n  {some(ids, 5)}: {reason}" for reason, ids in by_reason.items()]
+    rest = f"\n  and {len(lines) - _MOST_REASONS} more reasons" * (len(lines) > _MOST_REASONS)
+    return (
+        f"{selection.run_id}: damaged questions ({len(damaged)} of {len(selection.questions)}) are left out for every "
+        f"model. --include-flagged counts them.{''.join(lines[:_MOST_REASONS])}{rest}"
+    )
 
 
 def _recorded_source(run_id: str, settings: Settings, questions_dir: Path) -> tuple[Source, Any]:

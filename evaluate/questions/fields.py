@@ -13,14 +13,18 @@ from typing import Any
 from ..dates import Period, parse_column, parse_years
 from ..errors import InputError
 from ..files.pictures import check_picture
-from ..files.tables import Row, plain_name
+from ..files.tables import Row, field_pairs, plain_name, with_fields
 from ..records import Question, Step
 from ..terminal import some, warn
+from .damage import check_size
 from .figures import Figures
+from .options import with_options
 from .schemes import read_scheme, scheme_as_dicts, total_points
 from .values import (
+    EXTRA_FIELDS,
     FIELDS,
     SUBSETS,
+    any_field_of,
     extra_key,
     field_of,
     is_missing,
@@ -75,7 +79,34 @@ def to_questions(
         values["date"] = date or _year_or_set(values, extra, name)
         values["marking_scheme"] = _marking_scheme(row, values.get("point_value"), editable)
         questions.append(_question(values, extra, f"{name}_{position:04d}", label))
-    return _with_distinct_ids(questions, rows, editable)
+        if editable:
+            check_size(questions[-1], row.place)
+    return _with_distinct_ids(with_options(questions, rows, editable), rows, editable)
+
+
+def named_fields(pairs: Iterable[str]) -> dict[str, list[str]]:
+    """The columns that `--field` gives for each field, under the field's own name."""
+    named = field_pairs(pairs)
+    for name in named:
+        if not any_field_of(name):
+            known = ", ".join(field for field in (*FIELDS, *EXTRA_FIELDS) if field != "question_type_raw")
+            raise InputError(
+                f"--field {name}=...: {name} is not a field. The column goes after the =. The fields: {known}."
+            )
+    return {any_field_of(name) or name: columns for name, columns in named.items()}
+
+
+def with_named_fields(rows: Sequence[Row], named: Mapping[str, Sequence[str]]) -> Sequence[Row]:
+    """Only its named column gives a field, even where another has one of the field's usual names."""
+    if not named:
+        return rows
+    return [
+        replace(
+            row,
+            fields={key: value for key, value in row.fields.items() if key in named or any_field_of(key) not in named},
+        )
+        for row in with_fields(rows, named)
+    ]
 
 
 def as_dict(question: Question) -> dict[str, Any]:
@@ -193,12 +224,12 @@ def _check_textless(row: Row, has_pictures: bool, editable: bool) -> None:
     """A picture may be the whole question, but not because the text is under a name that we do not know."""
     if not any(field == "question" for _, field in _plan(tuple(row.fields))):
         names = some([f"{key:.40}" for key in row.fields], limit=20) or "none"
-        raise InputError(f'{row.place} has no field named "question" or "题目". Add or rename it. Its fields: {names}.')
-    if has_pictures:
-        return
-    if editable:
+        raise InputError(
+            f'{row.place} has no field named "question" or "题目". Name its column with --field question=COLUMN. '
+            f"Its fields: {names}."
+        )
+    if editable and not has_pictures:
         raise InputError(f"{row.place}: the question is empty. Fill it in, or delete it if it is not a question.")
-    warn(f"{row.place}: the question is empty.")
 
 
 def _with_distinct_ids(questions: list[Question], rows: Sequence[Row], editable: bool) -> tuple[Question, ...]:

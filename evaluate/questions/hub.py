@@ -21,7 +21,7 @@ from ..files.tables import Row
 from ..files.text import read_text
 from ..records import Paper
 from ..terminal import some, warn
-from .fields import to_questions
+from .fields import named_fields, to_questions, with_named_fields
 from .figures import Figures, picture_folder, with_stored_pictures
 from .select import select
 from .values import COLUMNS
@@ -60,14 +60,16 @@ class _Snapshot:
     records: list[dict[str, Any]]
 
 
-def read_split(dataset: str, split: str, subject: str | None, cache_dir: Path | None = None) -> Paper:
+def read_split(
+    dataset: str, split: str, subject: str | None, cache_dir: Path | None = None, fields: Sequence[str] = ()
+) -> Paper:
     """The split, or its questions of one subject. `subject` first labels those that have none."""
     rows, revision = read_dataset(dataset, split, cache_dir=cache_dir)
     if not rows:
         raise InputError(f"The split {split} of {dataset} has no questions. Check --split and --dataset.")
     root = Path(dataset).expanduser()
     figures = Figures([root.parent] if root.is_file() else [root, root / split, root / "data"], cache_dir)
-    questions = to_questions(rows, split, figures, subject, editable=False)
+    questions = to_questions(with_named_fields(rows, named_fields(fields)), split, figures, subject, editable=False)
     if not subject:
         return Paper(split, questions, revision)
     positions = {question.id: position for position, question in enumerate(questions, 1)}

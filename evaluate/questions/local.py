@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,40 +12,50 @@ from ..files.documents import read_rows
 from ..files.tables import Row, plain_name, plain_names
 from ..records import Paper, Question
 from ..terminal import warn
-from .fields import to_questions
+from .damage import SPREADSHEET_ARTEFACT
+from .fields import named_fields, to_questions, with_named_fields
 from .figures import Figures
-from .values import COLUMNS, extra_key, field_of, read_truth
+from .options import option_keys
+from .values import COLUMNS, any_field_of, extra_key, field_of, read_truth
 
 _TOTALS = plain_names(["total", "totals", "grand total", "sum", "合计", "总计", "总分", "小计", "满分"])
-_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-# What a CSV file holds after Excel took 1/2, 3:1 or -x+1 for a date, a time or a formula.
-_ALTERED = re.compile(rf"\d\d?-{_MONTH}(?:-\d\d)?|{_MONTH}-\d\d|#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!)|#####+")
-_PERHAPS_ALTERED = re.compile(
-    r"(?:\d{4}年)?\d\d?月\d\d?日|\d{4}([/-])\d\d?\1\d\d?(?: 0?0:00(?::00)?)?|\d\d?([/.-])\d\d?\2\d{4}"
-    r"|\d+:0\d(?::\d\d)?(?: [AP]M)?|\d+:\d\d?:0\d(?: [AP]M)?"
+# How a CSV file shows 1/2 or 3:1 once a spreadsheet took it for a date or a time. 3:10 reads the same either way.
+_DATE_OR_TIME = re.compile(
+    r"(?:\d{4}年)?\d\d?月\d\d?日|\d{4}([/-])\d\d?\1\d\d?(?:[ T]0?0:00(?::00)?)?"
+    r"|\d\d?([/.-])\d\d?\2\d{4}|\d\d([/.])\d\d\3\d\d"
+    r"|(?:\d+:0\d(?::\d\d)?|\d+:\d\d?:0\d|0\d:\d\d(?::\d\d)?)(?: [AP]M)?"
 )
-_OPTIONS = plain_names(["options", "choices", "选项", "A", "option A", "选项A", "A选项"])
-_RETYPE = "Format the column as Text, and type the cell again."
+_PASSAGE_COLUMNS = plain_names(["passage", "材料"])
 _CASE_COLUMNS = ("kind", "subject", "question_type", "question", "answer", "reply", "correct")
 _NO_QUESTION = "(not given)"
 
 
-def read_paper(path: Path, paper_dir: Path, subject: str | None = None) -> Paper:
-    """The whole file. `subject` only labels the questions that have none."""
-    rows = _question_rows(read_rows(path, columns=COLUMNS))
+def read_paper(path: Path, paper_dir: Path, subject: str | None = None, fields: Sequence[str] = ()) -> Paper:
+    """The whole file. `subject` only labels the questions that have none. `fields` are the pairs of `--field`."""
+    named = named_fields(fields)
+    columns = [*COLUMNS, *(column for field in named.keys() - {"date", "year"} for column in named[field])]
+    rows = _question_rows(with_named_fields(read_rows(path, columns=columns), named))
     if not rows:
         raise InputError(f"{path} has no questions. Check that it is the right file.")
-    questions = to_questions(rows, path.stem, Figures([path.parent, paper_dir]), subject)
-    _check_paper(questions, rows)
-    return Paper(path.stem, questions)
+    questions = list(to_questions(rows, path.stem, Figures([path.parent, paper_dir]), subject))
+    for position, damage in _damage(questions, rows):
+        questions[position] = replace(questions[position], damage=damage)
+    if not any(question.answer or question.solution for question in questions):
+        warn(f'{path} has no "answer" (答案) and no "solution" (解答). If it has keys, add --field answer=COLUMN.')
+    _check_dates(questions)
+    _check_schemes(questions, rows)
+    return Paper(path.stem, tuple(questions))
 
 
 def _question_rows(rows: Sequence[Row]) -> Sequence[Row]:
-    """The rows without totals, and with truth values in each further column that holds nothing else."""
+    """A table's rows without totals, and with truth values in each further column that holds nothing else."""
     if not rows or not rows[0].from_table:
         return rows
     rows = [row for row in rows if not _is_total(row)]
-    for name in {name for row in rows for name in row.fields if field_of(name) is None}:
+    for row in rows:
+        _check_key_cell(row)
+    options = {name for row in rows for name in option_keys(row.fields)}
+    for name in {name for row in rows for name in row.fields if field_of(name) is None} - options:
         typed = [row.fields for row in rows if isinstance(row.fields.get(name), str)]
         if all(read_truth(fields[name]) is not None for fields in typed):
             for fields in typed:
@@ -60,24 +70,60 @@ def _is_total(row: Row) -> bool:
     return not has_answer and not _TOTALS.isdisjoint(words) and all(w in _TOTALS or w[:1].isdigit() for w in words)
 
 
-def _check_paper(questions: Sequence[Question], rows: Sequence[Row]) -> None:
-    """Refuse what is surely wrong, and warn once of each kind of thing that may be."""
-    if rows[0].from_table:
-        _check_answer_cells(questions, rows)
-        _check_merged_questions(questions, rows)
-    if not any(question.answer or question.solution for question in questions):
-        warn(f'{rows[0].place} has no "answer" (答案) and no "solution" (解答), nor has any other question.')
-    for name in dict.fromkeys(name for question in questions for name in question.extra):
-        _check_unused(name, questions, rows)
-    _check_dates(questions)
-    for question, row in zip(questions, rows, strict=True):
-        key = extra_key(row.fields, "marking_scheme")
-        if key and not question.marking_scheme and str(row.fields[key]).strip() not in ("", "[]"):
-            warn(
-                f'{row.place}: "{key}" is not read as steps. Give each a line such as "(1) Finds cos B (4 points)", '
-                "with points that add up to the question's."
+def _check_key_cell(row: Row) -> None:
+    for name, cell in row.fields.items():
+        if isinstance(cell, str) and any_field_of(name) == "answer" and _looks_altered(cell.strip(), row):
+            raise InputError(
+                f'{row.place}: the answer "{cell}" in {row.cell(name)} is a date, a time or an error, which a '
+                "spreadsheet makes of 1/2, 3:1 or -x+1. Format the column as Text, and type the cell again. "
+                f'If the answer is meant so, type it as ["{cell}"].'
             )
-            break
+
+
+def _looks_altered(cell: str, row: Row) -> bool:
+    """A workbook says which cells are dates, so there one that only looks like it was typed so."""
+    return bool(SPREADSHEET_ARTEFACT.fullmatch(cell) or (row.altered is None and _DATE_OR_TIME.fullmatch(cell)))
+
+
+def _damage(questions: Sequence[Question], rows: Sequence[Row]) -> Iterator[tuple[int, str]]:
+    """By position: what shows that a question, though it can be read, is not what its author meant."""
+    for position, (question, row) in enumerate(zip(questions, rows, strict=True)):
+        if fault := _second_column(question) or (row.from_table and _table_fault(question, row)):
+            yield position, fault
+    for position, (above, below) in enumerate(itertools.pairwise(questions if rows[0].from_table else ())):
+        if (above.text, above.images) == (below.text, below.images) and above.answer != below.answer:
+            fault = (
+                'it has several rows with different keys (use one row, with an answer such as ["(1) ...", "(2) ..."])'
+            )
+            yield from ((position, fault), (position + 1, fault))
+
+
+def _second_column(question: Question) -> str | None:
+    """A further column is never sent, which is wrong for one that holds more of the question, or another key."""
+    for name, value in question.extra.items():
+        field = "question" if plain_name(name) in _PASSAGE_COLUMNS else any_field_of(name)
+        if field not in ("question", "answer") or not value:
+            continue
+        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+        used = "\n".join(question.answer) if field == "answer" else question.text
+        if not all(str(item).strip() in used for item in items):
+            joined = f", or join them with --field question={name}+COLUMN" * (field == "question")
+            cure = f"choose with --field {field}=COLUMN{joined}"
+            return f'its "{name}" is not used, as another column gives the {field} ({cure})'
+    return None
+
+
+def _table_fault(question: Question, row: Row) -> str | None:
+    if row.has_drawing and not question.images:
+        return 'a picture, text box or equation lies over its row (put a picture\'s path under "images", or type it)'
+    cells = {name: str(row.fields[name]).strip() for name in option_keys(row.fields) if row.fields[name] is not None}
+    altered = [name for name, cell in cells.items() if name in (row.altered or ()) or _looks_altered(cell, row)]
+    # Where every option has a year, a month or a clock time, the question asks for one.
+    if altered and (
+        row.altered or any(map(SPREADSHEET_ARTEFACT.fullmatch, cells.values())) or len(altered) < len(cells)
+    ):
+        return f"a spreadsheet turned its option in {row.cell(altered[0])} into a date, a time or an error"
+    return None
 
 
 def _check_dates(questions: Sequence[Question]) -> None:
@@ -92,42 +138,14 @@ def _check_dates(questions: Sequence[Question]) -> None:
                 return
 
 
-def _check_answer_cells(questions: Sequence[Question], rows: Sequence[Row]) -> None:
-    cells = [(row.place, q.answer[0]) for q, row in zip(questions, rows, strict=True) if len(q.answer) == 1]
-    for place, answer in cells:
-        if _ALTERED.fullmatch(answer):
-            raise InputError(
-                f'{place}: the answer "{answer}" is a date or an error, which a spreadsheet makes of text such as '
-                f"1/2 or -x+1. {_RETYPE}"
-            )
-    if suspects := [(place, answer) for place, answer in cells if _PERHAPS_ALTERED.fullmatch(answer)]:
-        place, answer = suspects[0]
-        more = f" (and {len(suspects) - 1} more like it)" if len(suspects) > 1 else ""
-        warn(f'{place}: the answer "{answer}"{more} may be a date or time that was typed as 1/2 or 3:1. {_RETYPE}')
-
-
-def _check_merged_questions(questions: Sequence[Question], rows: Sequence[Row]) -> None:
-    for (above, question), row in zip(itertools.pairwise(questions), rows[1:], strict=True):
-        if (above.text, above.images) == (question.text, question.images):
-            warn(
-                f"{row.place} repeats the question above it, and counts as a second one. For a question in parts, "
-                'use one row, with an answer such as ["(1) ...", "(2) ..."].'
-            )
-            return
-
-
-def _check_unused(name: str, questions: Sequence[Question], rows: Sequence[Row]) -> None:
-    """A further field passes through and is never sent, which is wrong for options or for a second key."""
-    field = (field_of(name) or ("",))[0]
-    if plain_name(name) not in _OPTIONS and field not in ("question", "answer"):
-        return
+def _check_schemes(questions: Sequence[Question], rows: Sequence[Row]) -> None:
     for question, row in zip(questions, rows, strict=True):
-        value = question.extra.get(name)
-        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
-        used = "\n".join(question.answer) if field == "answer" else question.text
-        if value and not all(str(item).strip() in used for item in items):
-            cure = f"Another field gives the {field}." if field else "Put the options in the question's text."
-            warn(f'{row.place}: "{name}" is not used. {cure}')
+        key = extra_key(row.fields, "marking_scheme")
+        if key and not question.marking_scheme and str(row.fields[key]).strip() not in ("", "[]"):
+            warn(
+                f'{row.place}: "{key}" is not read as steps. Give each a line such as "(1) Finds cos B (4 points)", '
+                "with points that add up to the question's."
+            )
             return
 
 

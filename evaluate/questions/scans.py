@@ -11,16 +11,16 @@ from typing import Any
 from ..errors import InputError
 from ..files.documents import read_json
 from ..files.storage import json_bytes, write_atomically
-from ..files.tables import plain_name, plain_names
+from ..files.tables import plain_name
 from ..records import Paper, Picture, Question
 from ..settings import Modes
-from ..terminal import some, warn
+from ..terminal import some
 from .hub import SplitPaper
+from .values import any_field_of
 
 INDEX_NAME = "typeset.json"
 _FORMAT, _VERSION = "livek12bench-typeset", 1
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
-_NUMBER_FIELDS = plain_names(["number", "printed_number", "question_number", "题号"])
 # "7. ", "7、" and "第7题", and "7.2024年", but not "1.5 kg" or "(1)".
 _LEADING_NUMBER = re.compile(
     r"[\s*#]*(?:(?:第|Question|Problem|Q)\s*(\d{1,3})\s*(?:题|[.:)](?!\d)|\n)"
@@ -41,7 +41,7 @@ def text_digest(question: Question) -> str:
 def stated_number(question: Question) -> str | None:
     """The number that the paper gives the question, in a field or at the start of its text."""
     for name, value in question.extra.items():
-        if plain_name(name) in _NUMBER_FIELDS and str(value).strip():
+        if any_field_of(name) == "number" and str(value).strip():
             return str(value).strip().removesuffix(".0").rstrip(".．、")
     match = _LEADING_NUMBER.match(unicodedata.normalize("NFKC", question.text[:60]))
     return (match[1] or match[2]) if match else None
@@ -113,7 +113,13 @@ class Scans:
     def printed_number(self, question: Question) -> str:
         if self._index is not None:
             return str(self._entry(question)["number"])
-        return self._numbers[question.id]
+        number = self._numbers[question.id]
+        if len(namesakes := self._ids_by_number[self._places[question.id][0], number]) > 1:
+            raise InputError(
+                f"{self._paper.name}: {some(namesakes)} all have the printed number {number}, so in exam mode a model "
+                'cannot tell which is meant. Give each a "number" field, such as "Part II, 3".'
+            )
+        return number
 
     def _use_subject_folders(self) -> None:
         """`<split>__<subject>` numbers that subject alone, so a question has one picture whatever the flags."""
@@ -125,15 +131,14 @@ class Scans:
 
     @functools.cached_property
     def _numbers(self) -> dict[str, str]:
-        numbers = {q.id: stated_number(q) or str(self._places[q.id][1]) for q in self._paper.questions}
-        first: dict[tuple[Path, str], str] = {}
-        repeated = [n for name, n in numbers.items() if first.setdefault((self._places[name][0], n), name) != name]
-        if repeated:
-            warn(
-                f"{self._paper.name}: several questions have the printed number {some(list(dict.fromkeys(repeated)))}, "
-                'so a model cannot tell which is meant. Give each a "number" field, such as "Part II, 3".'
-            )
-        return numbers
+        return {q.id: stated_number(q) or str(self._places[q.id][1]) for q in self._paper.questions}
+
+    @functools.cached_property
+    def _ids_by_number(self) -> dict[tuple[Path, str], list[str]]:
+        found: dict[tuple[Path, str], list[str]] = {}
+        for name, number in self._numbers.items():
+            found.setdefault((self._places[name][0], number), []).append(name)
+        return found
 
     @functools.cached_property
     def _by_text(self) -> dict[str, list[dict[str, Any]]]:

@@ -36,12 +36,15 @@ FIELDS = {
 EXTRA_FIELDS = {
     "date": ("date", "exam_date", "日期", "考试日期", "考试时间"),
     "year": ("year", "exam_year", "年份", "年度"),
+    "number": ("number", "printed_number", "question_number", "题号"),
+    "options": ("options", "choices", "选项", "answer_choices"),
     "marking_scheme": ("marking_scheme", "评分标准", "mark_scheme", "评分细则"),
 }
 COLUMNS = tuple(name for names in FIELDS.values() for name in names)
 SUBSETS = ("complex_layout", "rigorous_process", "long_reason")
 
 _RANKED = {plain_name(name): (field, rank) for field, names in FIELDS.items() for rank, name in enumerate(names)}
+_ANY_FIELD = {plain_name(name): field for field, names in (FIELDS | EXTRA_FIELDS).items() for name in names}
 _KINDS = {
     CHOICE: r"选择|单选|多选|不定项|choice|multi(ple)?select|^mcqs?$",
     BLANK: r"填空|fillin|^blanks?$",
@@ -71,12 +74,18 @@ _POINTS = re.compile(
     re.IGNORECASE,
 )
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_IN_JSON = {"None": "null", "nan": "null", "，": ",", "：": ":"}
 _TYPED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*(?:[,，]\s*)?)*\]", re.DOTALL)
 
 
 def field_of(name: str) -> tuple[str, int] | None:
     """The field that a key or column stands for, and how far down the field's names it is."""
     return _RANKED.get(plain_name(name))
+
+
+def any_field_of(name: str) -> str | None:
+    """As `field_of`, with `EXTRA_FIELDS` too."""
+    return _ANY_FIELD.get(plain_name(name))
 
 
 def extra_key(fields: Mapping[str, Any], field: str) -> str | None:
@@ -144,17 +153,13 @@ def typed_list(text: str) -> list[str]:
 
 def typed_json(text: str) -> Any:
     """Lists and objects in a cell, as JSON, Python or NumPy prints them. Raises `json.JSONDecodeError`."""
-    respelled = {"None": "null", "nan": "null", "，": ",", "：": ":"}
-    return json.loads(
-        re.sub(
-            rf"({_QUOTED})|None|nan|[，：]|,(?=\s*[\]}}])|(\}})(?=\s*\{{)",
-            lambda match: (
-                json.dumps(_unquoted(match[1])) if match[1] else "}," if match[2] else respelled.get(match[0], "")
-            ),
-            text,
-            flags=re.DOTALL,
-        )
-    )
+
+    def as_json(match: re.Match[str]) -> str:
+        token = json.dumps(_unquoted(match["text"])) if match["text"] else _IN_JSON.get(match["sign"], match["sign"])
+        return token + "," * bool(match["gap"] and token.endswith(('"', "}")))  # NumPy leaves the commas out
+
+    tokens = rf"""(?:(?P<text>{_QUOTED})|(?P<sign>None|nan|[，：}}]))(?P<gap>\s+(?=['"{{]))?"""
+    return json.loads(re.sub(tokens, as_json, text, flags=re.DOTALL))
 
 
 def _unquoted(literal: str) -> str:

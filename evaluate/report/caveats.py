@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from ..grading.keys import key_flags
+from ..questions.damage import why_damaged
 from ..terminal import some
 from .comparisons import differ
 from .pool import WITHHELD
@@ -81,11 +81,8 @@ def _keys(rows: Sequence[ModelRow], items: Sequence[Item]) -> Iterator[str]:
     keyless = {attempt.key for row in rows[:1] for attempt in row.attempts if attempt.why_left_out == WITHHELD}
     if keys := [item.key for item in items if item.key in keyless]:
         yield f"Questions with no key to mark against ({len(keys)}) are not counted: {some(keys)}."
-    if keys := [item.key for item in items if item.key not in keyless and key_flags(item.question)]:
-        yield (
-            f"Keys that were flagged when the paper was parsed, and that nobody has cleared ({len(keys)}), "
-            f"were marked against: {some(keys)}. Check them with the review command."
-        )
+    if keys := [item.key for item in items if item.key not in keyless and why_damaged(item.question)]:
+        yield f"Damaged questions ({len(keys)}) are counted, as --include-flagged asks: {some(keys)}."
 
 
 def _uncounted_lengths(model: str, scores: Scores) -> Iterator[str]:

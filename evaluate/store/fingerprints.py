@@ -57,13 +57,14 @@ def of_request(question: Question, pictures: Sequence[str], wording: str, settin
     # The question's own figures, which the later stages can check without building the prompt.
     were_sent = question.images and set(question.images) <= set(pictures)
     figures = {"figures": of_pictures(question.images)} if were_sent else {}
-    return {"version": VERSION, **dict(zip(PARTS, parts, strict=True)), **figures}
+    options = {"options_added": True} if question.options_added else {}
+    return {"version": VERSION, **dict(zip(PARTS, parts, strict=True)), **figures, **options}
 
 
 def fits(stored: Fingerprint, question: Question) -> bool:
     """Whether a reply was given to the question as it is now. Figures that are not at hand are taken on trust."""
     if "origin" in stored and not stored.get("tied"):
-        return True
+        return not (stored["origin"] == ORIGINAL and question.options_added)  # the original never sends those
     if "figures" in stored and question.images:
         with contextlib.suppress(InputError):
             if stored["figures"] != of_pictures(question.images):
@@ -81,6 +82,8 @@ def of_imported_row(question: Question) -> Fingerprint:
 
 
 def changed_parts(stored: Fingerprint, wanted: Fingerprint) -> list[str]:
+    if stored.get("origin") == ORIGINAL and wanted.get("options_added"):
+        return ["question"]
     known = PARTS if "origin" not in stored else ("question",) if stored.get("tied") else ()
     return [part for part in known if stored.get(part) != wanted[part]]
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from livek12bench.evaluate.grading import has_key, mark_by_rule, mark_quickly
-from livek12bench.evaluate.grading.keys import key_flags
 from livek12bench.evaluate.records import CHOICE, MarkingOptions, Question, Referral
 
 SPEEDS = "How fast is it?\nA. 2 m/s\nB. 0.5 m/s\nC. 4 m/s\nD. 8 m/s"
@@ -118,9 +117,7 @@ def test_strict_box_needs_no_reader():
     ]
 
 
-def test_keys_that_are_absent_or_flagged():
-    question = Question("q", "Why?", (" ",), extra={"flags": ["points: odd", "key_conflict: A or B", "numbering: 7"]})
+def test_a_key_that_is_absent():
+    question = Question("q", "Why?", (" ",))
     assert not has_key(question) and has_key(replace(question, solution="Because."))
     assert isinstance(mark_by_rule(question, "", MarkingOptions()), Referral)
-    assert key_flags(question) == ["key_conflict", "numbering"]
-    assert key_flags(replace(question, extra={"flags": "model_key: read by a model"})) == ["model_key"]

@@ -102,17 +102,9 @@ def test_repeated_ids_and_empty_questions_are_refused(load):
         load({"question": " ", "answer": "A"})
 
 
-@pytest.mark.parametrize(
-    ("record", "warning"),
-    [
-        ({"question": "Pick.", "answer": "A", "options": ["one", "two"]}, '"options" is not used'),
-        ({"question": "q", "answer": "A", "答案": "B"}, '"答案" is not used'),
-        ({"question": "q", "key": "A"}, 'has no "answer"'),
-    ],
-)
-def test_a_field_that_seems_meant_to_count_gets_a_warning(load, record, warning, capsys):
-    load(record)
-    assert warning in capsys.readouterr().err
+def test_a_file_without_keys_gets_a_warning(load, capsys):
+    load({"question": "q", "key": "A"})
+    assert "--field answer=COLUMN" in capsys.readouterr().err
 
 
 def test_other_fields_pass_through_and_subsets_become_a_list(load):

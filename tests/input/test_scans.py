@@ -75,11 +75,11 @@ def test_printed_numbers(text, number):
     assert stated_number(Question("a", text, extra={"题号": 3})) == "3"
 
 
-def test_a_question_with_no_number_is_named_by_position_and_a_clash_is_reported(tmp_path, capsys):
+def test_a_question_with_no_number_is_named_by_position_and_a_clash_is_refused(tmp_path, capsys):
     assert [scans(tmp_path).printed_number(question) for question in PAPER.questions] == ["7", "2"]
     assert not capsys.readouterr().err
-    scans(tmp_path, Paper("mock", (replace(ONE, text="2. First"), TWO))).printed_number(TWO)
-    assert "printed number 2" in capsys.readouterr().err
+    with pytest.raises(InputError, match="a, b all have the printed number 2"):
+        scans(tmp_path, Paper("mock", (replace(ONE, text="2. First"), TWO))).printed_number(TWO)
 
 
 def test_a_typeset_folder_is_read_by_id_and_never_stale(tmp_path):

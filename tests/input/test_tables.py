@@ -75,13 +75,17 @@ def test_csv_faults_are_named(tmp_path, text, cause):
         questions(save_csv(tmp_path, text))
 
 
-@pytest.mark.parametrize(
-    ("answer", "warns"),
-    [("1月2日", True), ("3:01", True), ("2026/1/2", True), ("9:03:03", True), ("3:1", False), ("1:2:1", False)],
-)
-def test_a_csv_answer_that_may_be_excels_date_gets_a_warning(tmp_path, answer, warns, capsys):
+@pytest.mark.parametrize("answer", ["1月2日", "3:01", "03:10:00", "2026/1/2", "2026-01-02", "01/02/26", "9:03:03"])
+def test_a_csv_answer_that_may_be_excels_date_stops_unless_it_is_meant(tmp_path, answer):
+    with pytest.raises(InputError, match=f'row 2: the answer "{answer}" in cell B2 is a date'):
+        questions(save_csv(tmp_path, f"question,answer\na,{answer}\n"))
+    assert questions(save_csv(tmp_path, f"question,answer\na,['{answer}']\n"))[0].answer == (answer,)
+    assert questions(save_book(tmp_path, [HEADER, ["", "q", answer]]))[0].answer == (answer,)
+
+
+@pytest.mark.parametrize("answer", ["3:1", "1:2:1", "3:10", "9:3:3:1", "1/2"])
+def test_ratios_and_fractions_are_no_dates(tmp_path, answer):
     assert questions(save_csv(tmp_path, f"question,answer\na,{answer}\n"))[0].answer == (answer,)
-    assert ("date or time" in capsys.readouterr().err) == warns
 
 
 def test_any_cells_survive_csv(tmp_path):
@@ -130,7 +134,7 @@ def test_a_cell_reads_as_it_was_typed(tmp_path, value, number_format, answer):
     ],
 )
 def test_a_cell_that_excel_altered_is_refused(tmp_path, value, cause):
-    with pytest.raises(InputError, match=f'row 2: the spreadsheet turned "答案" into {cause}'):
+    with pytest.raises(InputError, match=f'row 2: the spreadsheet turned "答案" into {cause}.*cell C2'):
         questions(save_book(tmp_path, [HEADER, ["", "q", value]]))
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.files.text import MAX_FILE_BYTES, decode, read_text
+from livek12bench.evaluate.questions.damage import why_damaged
+from livek12bench.evaluate.records import Question
 
 TEXT = "题目,答案\n水在 20℃ 时的密度是多少？,1×10³\n"
 PATH = Path("a.csv")
@@ -25,6 +27,8 @@ def test_every_usual_encoding_and_line_ending_gives_the_same_text(encoding, endi
         ("水在 20℃ 时的密度是多少？", "GB18030"),
         ("It’s Ampère’s law at 20° ", "WINDOWS-1252"),
         ("3 × 4 ÷ 2", "WINDOWS-1252"),
+        ("Water boils at 100°C", "WINDOWS-1252"),
+        ("下列關於細胞的敘述，何者正確？請選出一個答案。", "BIG5"),
     ],
 )
 def test_other_encodings_are_read_with_a_warning_that_shows_a_line(line, encoding, capsys):
@@ -39,13 +43,21 @@ def test_other_encodings_are_read_with_a_warning_that_shows_a_line(line, encodin
     [
         TEXT.encode()[:-16],
         (TEXT * 3).encode() + "答案".encode("gbk"),
-        "下列關於細胞的敘述，何者正確？請選出一個答案。".encode("big5"),
+        "Water at 25°C, and 3 × 4".encode() + b"\xff",
         "Найдите значение выражения, если x равен двум".encode("cp1251"),
     ],
 )
-def test_text_that_may_be_garbled_never_passes_in_silence(content, capsys):
-    decode(content, PATH)
-    assert "a.csv is not Unicode" in capsys.readouterr().err
+def test_text_in_no_known_encoding_is_refused_or_damaged(content):
+    try:
+        assert "garbled" in why_damaged(Question("q", decode(content, PATH)))
+    except InputError as error:
+        assert "a.csv is damaged, or mixes encodings: line" in str(error)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "utf-16"])
+def test_a_few_chinese_words_far_into_a_file_are_read(encoding):
+    text = "What is 1 + 1?,2\n" * 50_000 + TEXT
+    assert decode(text.encode(encoding), PATH) == text
 
 
 def test_a_line_with_a_key_is_not_shown(capsys):

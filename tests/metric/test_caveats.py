@@ -39,7 +39,7 @@ def test_unread_choices_doubtful_keys_and_absent_figures_are_named(exam, server)
     )
     Image.new("RGB", (40, 40)).save(exam.folder / "data/cat.png")
     server.script = lambda asked: Say("Both have their points." if "quiz 0" in asked.text else r"\boxed{A}")
-    paper = "--json", "data/quiz.json"
+    paper = "--json", "data/quiz.json", "--include-flagged"
     exam.cli("solve", *paper, "--base-url", server.url, "--model", "ann", "--no-figures")
     exam.cli("evaluate", *paper, "--verifiers", "no-such-model")
     stored = {path: path.read_bytes() for path in (exam.folder / "predictions").rglob("*") if path.is_file()}
@@ -47,7 +47,10 @@ def test_unread_choices_doubtful_keys_and_absent_figures_are_named(exam, server)
     row = exam.sheet("quiz")["ann"]
     assert [row[name] for name in ("accuracy", "unread", "sample_count", "missing")] == [66.7, 1, 3, 0]
     assert "1 unread" in row["note"] and "without their figures" in row["note"]
-    assert "no key to mark against (1) are not counted: q2" in said and "(1), were marked against: q1" in said
+    assert (
+        "no key to mark against (1) are not counted: q2" in said
+        and "(1) are counted, as --include-flagged asks: q1" in said
+    )
     assert "figures were withheld" in exam.table("quiz")["methods"]
 
     assert "Text only" in exam.metric(*paper, "--text-only").err

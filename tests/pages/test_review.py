@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from livek12bench.evaluate.grading.keys import key_flags
+from livek12bench.evaluate.questions.damage import why_damaged
 from livek12bench.evaluate.questions.local import read_paper
 from livek12bench.evaluate.questions.values import SUBSETS
 
@@ -177,7 +177,7 @@ def analyze(cli, text):
 def test_a_parsed_paper_is_corrected_beside_its_source_and_can_then_be_released(cli, visit, page):
     path = analyze(cli, OCR)
     before = read(path)
-    assert key_flags(load(path)[2]) == ["missing_key"]
+    assert "flagged missing_key" in why_damaged(load(path)[2])
     visit(path.parent)
 
     expect(page.locator("#list b").first).to_have_text("3")
@@ -200,7 +200,7 @@ def test_a_parsed_paper_is_corrected_beside_its_source_and_can_then_be_released(
         "flags": [],
     }
     assert read(path) == [*before[:2], {**before[2], **changes}]
-    assert key_flags(load(path)[2]) == []
+    assert why_damaged(load(path)[2]) is None
     assert "flagged" not in cli("release", "out", "--set", "2701", "--output", "set", "--dry-run").text
     assert read(analyze(cli, OCR))[2]["答案"] == ["D"]
 

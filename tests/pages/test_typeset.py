@@ -16,7 +16,7 @@ from livek12bench.evaluate.typesetting.papers import PictureFolder
 PAPER = [
     {"题目": r"7. 配平 $\ce{H2 + O2 -> H2O}$，如图。", "答案": ["2"], "解答": "数原子。", "图像": ["flask.png"]},
     {"题目": "Find $x$ if $\\frac{x}{2} = 4$.", "答案": ["8"], "解答": "Double it."},
-    {"题目": "Read $\\unknown{x}$ and \ue123.", "答案": ["x"]},
+    {"题目": "Read $\\unknown{x}$ and .", "答案": ["x"]},
 ]
 needs_browser = pytest.mark.usefixtures("browser")
 
@@ -42,7 +42,7 @@ def sent(asked):
 def test_pictures_are_sat_and_paid_replies_survive_edits_to_other_questions(cli, server, tmp_path):
     write(tmp_path, PAPER)
     warnings = cli("typeset", "--json", "mock.json").err
-    assert "LaTeX source, in mock_0002." in warnings and "as a box, in mock_0002 ('\\ue123')." in warnings
+    assert "LaTeX source, in mock_0002." in warnings
     folder = tmp_path / "mock"
     made = pictures(folder)
     assert sorted(made) == ["paper_1/1.png", "paper_1/2.png", "paper_1/3.png", "paper_1/page_1.png"]
@@ -122,3 +122,5 @@ def test_what_is_not_installed_is_named(cli, tmp_path):
     (tmp_path / "fonts.conf").write_text(f"<fontconfig><dir>{latin}</dir><cachedir>{tmp_path}</cachedir></fontconfig>")
     assert "fonts-noto-cjk" in cli(*typeset, status=2, env={"FONTCONFIG_FILE": str(tmp_path / "fonts.conf")}).err
     assert not (tmp_path / "mock").exists()
+    write(tmp_path, [{"question": "Lost \ue123"}, {"question": "In no font: \u0378"}])
+    assert "('\\u0378'), so mock_0001 would be printed with boxes" in cli(*typeset, status=2).err

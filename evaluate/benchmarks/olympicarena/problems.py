@@ -13,6 +13,7 @@ from ...errors import InputError
 from ...files.documents import Row, read_rows
 from ...files.pictures import check_picture, is_link
 from ...files.storage import write_atomically
+from ...files.tables import field_pairs, with_fields
 from ...questions.figures import cache_folder
 from ...questions.select import normal_subject
 from ...questions.values import read_list, read_string, typed_list
@@ -48,19 +49,20 @@ def read_problems(source: Source) -> Paper:
     if source.subject:
         subjects = (spelled(normal_subject(source.subject), SUBJECTS, "--subject"),)
     path = Path(place).expanduser()
-    revision = None
+    revision, fields = None, source.options.get("field", ())
     if source.json_path or path.is_file():
-        rows, folder = [(row, "") for row in read_rows(path, columns=_COLUMNS)], path.parent
+        rows, folder = [(row, "") for row in read_rows(path, columns=_COLUMNS, fields=fields)], path.parent
     else:
         rows, folder = [], path
         files = {subject: list(_files(path, subject, split)) for subject in SUBJECTS} if path.is_dir() else {}
         for subject in subjects:
             if any(files.values()):
-                found = [row for file in files[subject] for row in read_rows(file, columns=_COLUMNS)]
+                found = [row for file in files[subject] for row in read_rows(file, columns=_COLUMNS, fields=fields)]
             else:
                 from ...questions.hub import read_dataset
 
                 found, revision = read_dataset(place, split, subject)
+                found = with_fields(found, field_pairs(fields))
             rows += [(row, subject) for row in found]
     local = folder if folder.is_dir() else None
     questions = distinct((row, _question(row, subject, split, local)) for row, subject in rows)

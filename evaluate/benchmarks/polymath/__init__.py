@@ -64,7 +64,7 @@ class PolyMath(Benchmark):
         else:
             folder, revision = dataset_folder(dataset, cells)
             place = f"{dataset} has no <lang>/<level>.parquet"
-            questions = distinct(dataset_problems(folder, cells))
+            questions = distinct(dataset_problems(folder, cells, source.options.get("field", ())))
         found = set(map(cell_of, questions))
         absent = [
             word

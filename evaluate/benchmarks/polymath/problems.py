@@ -101,14 +101,14 @@ def dataset_folder(dataset: str, cells: Sequence[Cell]) -> tuple[Path, str | Non
     return folder, folder.name
 
 
-def dataset_problems(folder: Path, cells: Sequence[Cell]) -> Iterator[tuple[Row, Question]]:
+def dataset_problems(folder: Path, cells: Sequence[Cell], fields: Sequence[str]) -> Iterator[tuple[Row, Question]]:
     """The problems of those cells that the folder has."""
     for language, level in cells:
         names = [f"{name}.{suffix}" for name in spellings(level) for suffix in ("parquet", "jsonl", "json")]
         path = next(filter(Path.is_file, (folder / language / name for name in names)), None)
         if not path:
             continue
-        rows = read_rows(path, columns=("question", "answer"))
+        rows = read_rows(path, columns=("question", "answer"), fields=fields)
         _refuse_repeats(rows)
         yield from ((row, read_problem(row, (language, level), index)) for index, row in enumerate(rows))
 

@@ -39,11 +39,6 @@ class SymbolBench(Benchmark):
         LEVEL,
         Flag(("--images-dir", "--images_dir"), "symbolbench: the folder of the pictures", {"metavar": "FOLDER"}),
         Flag(
-            ("--field",),
-            "symbolbench: read a field from another column",
-            {"action": "extend", "nargs": "+", "metavar": "NAME=COLUMN"},
-        ),
-        Flag(
             ("--xlsx",), "symbolbench: the workbook of emoji, with a sheet or a column for subsets", {"metavar": "FILE"}
         ),
         Flag(

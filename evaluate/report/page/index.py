@@ -4,7 +4,7 @@ from pathlib import PurePath
 from typing import Any
 
 from ...files.pictures import is_link
-from ...grading.keys import key_flags
+from ...questions.damage import why_damaged
 from ..results import MARKED, Attempt, Item, Table
 from . import wording
 from .archive import Archive
@@ -61,7 +61,7 @@ def _question(item: Item, archive: Archive) -> dict[str, Any]:
         "kind": wording.kind(question),
         "topics": question.knowledge_points,
         "mode": item.mode,
-        "flags": key_flags(question),
+        "damage": why_damaged(question),
         "block": archive.blocks[item.key],
         # Names alone: a report is passed around, and its author's folders are no part of it.
         "figures": [

@@ -63,7 +63,7 @@ class QuestionView {
       this.lit(Typeset.question(this.asSource ? "" : item.text, this.figures)),
       el("h4", "Key"),
       el("div.key", parts.length > 1 ? el("ol", parts.map((part) => el("li", part))) : parts[0] ?? "None is given."),
-      item.flags.length > 0 && el("p.notice", `This key was flagged when the paper was parsed (${item.flags.join(", ")}), and nobody has cleared it.`),
+      item.damage && el("p.notice", `This question is damaged: ${item.damage}.`),
       item.suspect && el("div.notice", "Most models agree on another answer, so check this key.",
         el("dl.facts", suspectFacts(item, (source) => this.answer(source)))),
       this.texts.error && el("p.notice", this.texts.error.message),
