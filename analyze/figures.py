@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.files.pictures import check_picture
+from livek12bench.evaluate.files.pictures import check_picture, picture_name, pixels_only
 from livek12bench.evaluate.files.storage import write_atomically
 from livek12bench.evaluate.questions.figures import FIGURE_LINK
 
@@ -60,10 +60,16 @@ def _place(link: str, sources: Sequence[SourceText], folder: Path) -> str | None
     else:
         return None
     # Named by content, so that two figures never collide and a rerun changes nothing.
-    name = f"images/{hashlib.sha256(content).hexdigest()[:16]}{suffix}"
-    if not (folder / name).exists():
-        write_atomically(folder / name, content)
-    return f"{folder.name}/{name}"
+    name = hashlib.sha256(content).hexdigest()[:16] + suffix
+    if not (folder / "images" / name).exists():
+        try:
+            media_type, content = pixels_only(content, link)
+        except InputError:
+            return None
+        name = picture_name(name, media_type)
+        if not (folder / "images" / name).exists():
+            write_atomically(folder / "images" / name, content)
+    return f"{folder.name}/images/{name}"
 
 
 def _find(link: str, source: Path, root: Path) -> Path | None:

@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.files.pictures import picture_name, pixels_only
 from livek12bench.evaluate.files.storage import locked, write_atomically
 from livek12bench.evaluate.files.text import read_text
 from livek12bench.evaluate.questions.fields import as_dict
@@ -215,12 +216,17 @@ def _read_table(files: Sequence[Path]) -> tuple[dict[str, Cells], dict[str, str]
     return rows, sources
 
 
+def _picture_cell(path: Path) -> dict[str, Any]:
+    media_type, content = pixels_only(path.read_bytes(), str(path))
+    return {"bytes": content, "path": picture_name(path.name, media_type)}
+
+
 def _as_row(question: Question, schema: Any) -> Cells:
     values: Cells = as_dict(question) | {name: question.in_subset(name) for name in SUBSETS}
     values["subset"] = [
         name for name in dict.fromkeys([*SUBSETS, *question.extra.get("subset", ())]) if question.in_subset(name)
     ]
-    values["images"] = [{"bytes": Path(image).read_bytes(), "path": Path(image).name} for image in question.images]
+    values["images"] = [_picture_cell(Path(image)) for image in question.images]
     row = {}
     for column in schema:
         name = (field_of(column.name) or [column.name])[0]

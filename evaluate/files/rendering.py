@@ -4,16 +4,18 @@ Providers scale a picture down by its longer side, so a tall strip loses its pri
 left to right and then downwards, in the arrangement nearest to a square.
 """
 
-import contextlib
+import functools
 import io
 import itertools
 import math
 from collections.abc import Iterator, Sequence
 
-from PIL import Image, ImageOps, ImageSequence, ImageStat
+from PIL import Image, ImageChops, ImageCms, ImageOps, ImageSequence, ImageStat
 
 _SUBFILE_TYPE, _IS_THUMBNAIL = 254, 1
 _MOST_TIFF_PAGES = 200
+_PROFILE_MODES = {"L": "L", "LA": "L", "P": "RGB", "RGB": "RGB", "RGBA": "RGB", "CMYK": "CMYK", "LAB": "LAB"}
+_UNSEEN_DIFFERENCE = 3  # of 255, by which the many spellings of the sRGB profile differ
 _GAP = 12
 _UNSCALED_SIDE = 2048  # a stack no taller than this loses little or nothing
 _STRIP_RATIO = 4
@@ -32,12 +34,12 @@ def pages(image: Image.Image) -> Iterator[Image.Image]:
 
 
 def as_seen(source: Image.Image) -> Image.Image:
-    """A copy that is upright, 8 bits deep, grey or RGB, and on white where it was transparent."""
+    """A copy that is upright, 8 bits deep, grey or sRGB, on white where it was transparent, and without metadata."""
     image = ImageOps.exif_transpose(source)
     if image.mode.startswith(("I", "F")):
         image = _eight_bits(image)
-    if image.mode in ("CMYK", "LAB"):
-        image = _through_profile(image)
+    if transform := to_srgb(image):
+        image = _through(transform, image)
     if image.has_transparency_data:
         layer = image if image.mode == "RGBA" else image.convert("RGBA")
         image = Image.new("RGB", layer.size, "white")
@@ -57,14 +59,32 @@ def _eight_bits(image: Image.Image) -> Image.Image:
     return values.point(lambda value: value * (255 / white) + 0.5).convert("L")
 
 
-def _through_profile(image: Image.Image) -> Image.Image:
-    from PIL import ImageCms
+def to_srgb(image: Image.Image) -> ImageCms.ImageCmsTransform | None:
+    """What the picture's colour profile does, or None if nobody could see it. A profile may name a device or person."""
+    profile, mode = image.info.get("icc_profile"), _PROFILE_MODES.get(image.mode)
+    return _transform(profile, mode) if isinstance(profile, bytes) and mode else None
 
-    if profile := image.info.get("icc_profile"):
-        with contextlib.suppress(ImageCms.PyCMSError):  # a broken profile leaves the plain conversion
-            screen = ImageCms.createProfile("sRGB")
-            return ImageCms.profileToProfile(image, io.BytesIO(profile), screen, outputMode="RGB") or image
-    return image.convert("RGB")
+
+@functools.lru_cache(maxsize=16)
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    try:
+        transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
+    except ImageCms.PyCMSError:  # viewers ignore a broken profile too
+        return None
+    if mode not in ("L", "RGB"):
+        return transform
+    colours = Image.frombytes("RGB", (216, 1), b"".join(map(bytes, itertools.product(range(0, 256, 51), repeat=3))))
+    colours = colours.convert(mode)
+    difference = ImageChops.difference(transform.apply(colours), colours.convert("RGB"))
+    return transform if max(difference.tobytes()) > _UNSEEN_DIFFERENCE else None
+
+
+def _through(transform: ImageCms.ImageCmsTransform, image: Image.Image) -> Image.Image:
+    layer = image.convert("RGBA") if image.has_transparency_data else None
+    converted = transform.apply((layer or image).convert(_PROFILE_MODES[image.mode]))
+    if layer:
+        converted.putalpha(layer.getchannel("A"))
+    return converted
 
 
 def encode(image: Image.Image, is_photo: bool, most_bytes: int) -> tuple[str, bytes]:

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.pictures import is_link
+from ..files.pictures import MAX_PICTURE_BYTES, as_data_url, opened, pixels_only
+from ..files.text import read_bytes
 
 HERE = Path(__file__).parent
 SCREEN_STYLE = HERE / "screen.css"
 TEXT_SCRIPTS = ("units.js", "maths.js", "text.js")
 # The one build of MathJax that needs no other file: its glyphs are paths, and mhchem is inside.
 MATHJAX = "static/mathjax/es5/tex-svg-full.js"
-LONGEST_SIDE = 1400
-KEPT_AS_IT_IS_BYTES = 60_000
-BROWSER_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+_LONGEST_SIDE = 1400
+_SMALL_FIGURE_BYTES = 60_000
 
 
 def render_document(
@@ -84,26 +84,18 @@ def _allowance(code: str) -> str:
 
 
 def figure_url(path: str) -> str | None:
-    """None for a remote link, which is never fetched, and for a file that is not a readable picture."""
-    from PIL import Image, ImageOps
+    """Its pixels, small enough to embed by the thousand. None for a link, and for what is no readable picture."""
+    from ..files.rendering import as_seen
 
     try:
-        if is_link(path) or not Path(path).is_file():
-            return None
-        with Image.open(path) as picture:
-            if picture.format in BROWSER_FORMATS and Path(path).stat().st_size <= KEPT_AS_IT_IS_BYTES:
-                return _data_url(picture.format, Path(path).read_bytes())
-            upright = ImageOps.exif_transpose(picture)
-        if upright.mode.startswith("I;16"):
-            upright = upright.convert("I").point(lambda value: value / 256)
-        small = upright.convert("RGBA" if upright.has_transparency_data else "RGB")
-        small.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-        encoded = io.BytesIO()
-        small.save(encoded, "WEBP", quality=80, method=1)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):  # Pillow's ways to say "damaged"
+        content = read_bytes(Path(path), MAX_PICTURE_BYTES)
+        with opened(content, path) as picture:
+            if picture.format in ("PNG", "JPEG") and len(content) <= _SMALL_FIGURE_BYTES:
+                return as_data_url(*pixels_only(content, path))
+            small = as_seen(picture)
+    except InputError:
         return None
-    return _data_url("WEBP", encoded.getvalue())
-
-
-def _data_url(kind: str, content: bytes) -> str:
-    return f"data:image/{kind.lower()};base64,{base64.b64encode(content).decode()}"
+    small.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    encoded = io.BytesIO()
+    small.save(encoded, "WEBP", quality=80, method=1)
+    return as_data_url("image/webp", encoded.getvalue())
