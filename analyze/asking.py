@@ -5,15 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from livek12bench.evaluate.cli.closing import print_spending
-from livek12bench.evaluate.engine.entrance import run_errands
-from livek12bench.evaluate.engine.outcome import Outcome
-from livek12bench.evaluate.engine.plan import Plan
-from livek12bench.evaluate.engine.printing import print_outcome
+from livek12bench.evaluate.llm.outcome import Outcome, Plan, print_outcome, print_spending
+from livek12bench.evaluate.llm.session import Session
 from livek12bench.evaluate.settings import Settings
-from livek12bench.evaluate.store.call_log import CallLog
+from livek12bench.evaluate.store.cache import CallLog
 
-from .model.errands import PaperErrand
+from .model.completion import PaperCompletion
 from .paper import SourcePaper
 from .transcription import transcriptions
 
@@ -30,20 +27,22 @@ def ask_model(
     log = CallLog(log_path)
     with contextlib.nullcontext() if settings.dry_run and not log_path.exists() else log.writing():
         first, status = _transcribe(papers, model, log, settings) if transcribe else (Outcome(), 0)
-        errands = [PaperErrand(paper, model, fields, log) for paper in papers]
+        completions = [PaperCompletion(paper, model, fields, log) for paper in papers]
         left = settings.max_cost and max(settings.max_cost - first.charged, 1e-9)
-        plan = Plan("Or give --rules-only.")
-        outcome = run_errands([] if first.halted else errands, replace(settings, max_cost=left), "analyze", plan)
+        session = Session(replace(settings, max_cost=left), "analyze")
+        waiting = [] if first.halted else completions
+        outcome = session.run(lambda one: one.run(session), waiting, Plan("Or give --rules-only."))
     print_outcome(outcome)
     if settings.dry_run:
         return max(status, outcome.status)
-    return max(status, print_spending(outcome, {errand.paper.name: errand.settle() for errand in errands}, settings))
+    return max(status, print_spending(outcome, {one.paper.name: one.settle() for one in completions}, settings))
 
 
 def _transcribe(papers: Sequence[SourcePaper], model: str, log: CallLog, settings: Settings) -> tuple[Outcome, int]:
     readings = [reading for paper in papers for reading in (paper.reading, paper.answers) if reading]
     pages = [page for reading in readings for page in transcriptions(reading, model, log)]
-    outcome = run_errands(pages, settings, "transcribe", Plan("Or leave out --transcribe."))
+    session = Session(settings, "transcribe")
+    outcome = session.run(lambda page: page.run(session), pages, Plan("Or leave out --transcribe."))
     print_outcome(outcome)
     missing = [page.name for page in pages if not page.settle()]
     for paper in papers:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from livek12bench.evaluate.engine.entrance import run_errands
 from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.llm.session import Session
 from livek12bench.evaluate.settings import Settings
 from livek12bench.evaluate.terminal import printable
 
@@ -44,9 +44,10 @@ class PaperReader:
                     conversions[source] = Conversion(source.paths, self._cache)
             except (InputError, OSError) as error:
                 self._fail(source, str(error))
-        if waiting := [conversion for conversion in conversions.values() if conversion.needs()]:
+        if waiting := [conversion for conversion in conversions.values() if not conversion.document]:
             here = replace(settings, ray_address=None, dry_run=False)  # the files are on this machine
-            if run_errands(waiting, here, "convert").halted:
+            session = Session(here, "convert")
+            if session.run(lambda conversion: conversion.run(session), waiting).halted:
                 raise KeyboardInterrupt
         for source, conversion in conversions.items():
             if conversion.document:

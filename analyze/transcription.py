@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from rapidfuzz.fuzz import ratio
 
-from livek12bench.evaluate.engine.jobs import Call, Errand
-from livek12bench.evaluate.errands.judges import Asking
-from livek12bench.evaluate.records import Picture, Prompt
-from livek12bench.evaluate.store.call_log import CallLog
+from livek12bench.evaluate.llm.session import Session
+from livek12bench.evaluate.records import Call, Picture, Prompt
+from livek12bench.evaluate.store.cache import CachedCall, CallLog
 from livek12bench.evaluate.store.fingerprints import digest
 
 from .text import SourceText
@@ -30,7 +28,7 @@ _FIGURE = re.compile(r"!\[\]\([^)]*\)")
 _OPENING = re.compile(r"(?:<mark>)?(?:\d+[.．、](?!\d)|[A-G][.．、]|【[^】]*】)?")
 
 
-class Transcription(Errand):
+class Transcription:
     """Of the lines that one page prints, or of one line of a Word file whose formulas are pictures."""
 
     def __init__(
@@ -41,23 +39,17 @@ class Transcription(Errand):
         text = "\n".join(f"<line_{at}>{line}</line_{at}>" for at, line in enumerate(self._lines.values(), 1))
         name = digest(_ROLE, [picture.name for picture in pictures], text)  # a picture is named by its content
         call = Call(model, Prompt(_SYSTEM, (*(Picture((str(picture),)) for picture in pictures), text)))
-        self._asking = Asking(_ROLE, call, name, self._read, log.keep)
-        self._asking.recall(log.calls(name))
+        self._call = CachedCall(_ROLE, call, name, self._read).logged_in(log)
 
-    def needs(self) -> Sequence[Call]:
-        return [self._asking.call] if self._asking.is_open else []
-
-    def receive(self, job: Any, outcome: Any) -> None:
-        self._asking.receive(outcome)
+    async def run(self, session: Session) -> None:
+        await self._call.get(session)
 
     def settle(self) -> bool:
         """Put what has arrived into the text. False if nothing has."""
-        if not self._asking.verdict:
+        if not self._call.value:
             return False
         text = self._reading.text
-        taken = {
-            number: line for number, line in self._asking.verdict.items() if _is_faithful(self._lines[number], line)
-        }
+        taken = {number: line for number, line in self._call.value.items() if _is_faithful(self._lines[number], line)}
         lines = [taken.get(number, line) for number, line in enumerate(text.lines, 1)]
         self._reading.text = replace(
             text, lines=lines, readable=lines, warnings=text.warnings | dict.fromkeys(taken, _BY_MODEL)

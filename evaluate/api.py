@@ -9,11 +9,11 @@ import pandas as pd
 
 from .config import load_settings
 from .errors import BAD_INPUT, COMPLETE, InputError
-from .pipeline import entrance, reporting
-from .pipeline.loop import Sweep
+from .pipeline import reporting, stages
 from .pipeline.opening import open_run
 from .pipeline.reporting import Report
 from .pipeline.selection import Selection
+from .pipeline.stages import Results
 from .records import Mark, Script, Spend
 from .terminal import some
 
@@ -30,6 +30,7 @@ class Result:
     cost: float | None = 0.0  # dollars paid by this call; None if a price is unknown
     workbook: Path | None = None
     report: Path | None = None
+    reused: int = 0  # the solvers' replies that came from the cache, and were not asked for by this call
 
 
 class IncompleteError(RuntimeError):
@@ -42,17 +43,17 @@ class IncompleteError(RuntimeError):
 
 def solve(**flags: Any) -> Result:
     """Have models answer the questions: `solve(json="paper.json", models=["m"])`."""
-    return _result(entrance.solve(load_settings(flags)), None)
+    return _result(stages.solve(load_settings(flags)), None)
 
 
 def evaluate(**flags: Any) -> Result:
     """Mark the stored replies, by rule or by a panel of verifiers."""
-    return _result(entrance.evaluate(load_settings(flags)), None)
+    return _result(stages.evaluate(load_settings(flags)), None)
 
 
 def evaluate_process(**flags: Any) -> Result:
     """Have a critic count the errors in the reasoning of the marked replies."""
-    return _result(entrance.evaluate_process(load_settings(flags)), None)
+    return _result(stages.evaluate_process(load_settings(flags)), None)
 
 
 def metric(**flags: Any) -> Result:
@@ -63,15 +64,15 @@ def metric(**flags: Any) -> Result:
 def run(**flags: Any) -> Result:
     """All four stages."""
     settings = load_settings(flags)
-    sweep = entrance.sit(settings)
-    return _result(sweep, entrance.report_on(sweep, settings))
+    results = stages.solve_and_judge(settings)
+    return _result(results, stages.report_on(results, settings))
 
 
-def _result(sweep: Sweep | None, report: Report | None) -> Result:
-    if sweep and sweep.status == BAD_INPUT:
-        raise InputError("\n".join(sweep.outcome.stops))
+def _result(results: Results | None, report: Report | None) -> Result:
+    if results and results.status == BAD_INPUT:
+        raise InputError("\n".join(results.outcome.stops))
     rows = report.table.rows if report and report.table else ()
-    runs = sweep.runs if sweep else [(one, row.model) for one in (report.chosen if report else ()) for row in rows]
+    runs = results.runs if results else [(one, row.model) for one in (report.chosen if report else ()) for row in rows]
     overridden = {
         (row.model, attempt.run, attempt.script.question.id, attempt.script.sample): attempt.script.mark
         for row in rows
@@ -79,13 +80,14 @@ def _result(sweep: Sweep | None, report: Report | None) -> Result:
         if attempt.override
     }
     result = Result(
-        _by_model({"model": row.model, **row.figures} for row in rows) if rows or not sweep else _counts(sweep),
+        _by_model({"model": row.model, **row.figures} for row in rows) if rows or not results else _counts(results),
         pd.DataFrame(_reply_rows(runs, overridden), columns=_REPLY_COLUMNS),
-        _dollars(sweep.outcome.total) if sweep else 0.0,
+        _dollars(results.outcome.total) if results else 0.0,
         *((report.workbook, report.page) if report else (None, None)),
+        reused=results.reused if results else 0,
     )
-    if any(part.status != COMPLETE for part in (sweep, report) if part):
-        raise IncompleteError(_what_is_missing(sweep, report), result)
+    if any(part.status != COMPLETE for part in (results, report) if part):
+        raise IncompleteError(_what_is_missing(results, report), result)
     return result
 
 
@@ -94,12 +96,12 @@ def _by_model(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
     return frame.apply(pd.to_numeric)
 
 
-def _counts(sweep: Sweep) -> pd.DataFrame:
+def _counts(results: Results) -> pd.DataFrame:
     """The last stage's counts, added up over the runs. For a dry run, the calls that it would make."""
-    if sweep.outcome.estimates is not None or not sweep.tallies:
-        return _by_model({"model": model, **vars(one)} for model, one in (sweep.outcome.estimates or {}).items())
-    tallies = list(sweep.tallies.values())[-1]
-    rows = ({"model": one.model, **one.counts, "cost": _dollars(one.counts["cost"])} for one in tallies)
+    if results.outcome.estimates is not None or not results.counts:
+        return _by_model({"model": model, **vars(one)} for model, one in (results.outcome.estimates or {}).items())
+    stage_counts = list(results.counts.values())[-1]
+    rows = ({"model": one.model, **one.counts, "cost": _dollars(one.counts["cost"])} for one in stage_counts)
     return _by_model(rows).groupby("model", sort=False).agg(lambda column: column.sum(skipna=False))
 
 
@@ -132,12 +134,12 @@ def _reply_cells(script: Script, mark: Mark | None) -> tuple[Any, ...]:
     )
 
 
-def _what_is_missing(sweep: Sweep | None, report: Report | None) -> str:
-    missing = sweep.missing if sweep else {}
+def _what_is_missing(results: Results | None, report: Report | None) -> str:
+    missing = results.missing if results else {}
     if report and report.table and not missing:
         missing = {row.model: row.missing for row in report.table.rows if row.missing}
     lines = [f"{row} is missing {len(ids)}: {some(list(dict.fromkeys(ids)))}." for row, ids in missing.items()]
-    if sweep:
-        lines += [f"Failed {count} x: {reason}" for reason, count in sweep.outcome.failures.most_common(3)]
-        lines += sweep.outcome.stops
+    if results:
+        lines += [f"Failed {count} x: {reason}" for reason, count in results.outcome.failures.most_common(3)]
+        lines += results.outcome.stops
     return "\n".join([*lines, "What was done is saved, and is in this error's `result`."])

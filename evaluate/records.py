@@ -1,5 +1,6 @@
 """The records that pass between the stages: question -> prompt -> reply -> mark."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -90,6 +91,9 @@ class Prompt:
         return [path for part in self.parts if isinstance(part, Picture) for path in part.paths]
 
 
+_OPTIONAL_METADATA = ("max_tokens", "served_model", "system_fingerprint", "server", "limited_by")
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str  # never the thinking
@@ -102,7 +106,24 @@ class Reply:
     max_tokens: int | None = None  # the limit that was sent, where it had to be lower than the one asked for
     served_model: str | None = None  # as the server names it
     system_fingerprint: str | None = None
-    rate_limits: Mapping[str, str] = field(default_factory=dict, compare=False)  # the headers; never stored
+    server: str | None = None  # what the user's own server listed under the model's name
+    limited_by: str | None = None  # "max_tokens" or "model", where it was cut off or refused at that limit for good
+
+    @classmethod
+    def of(cls, text: str, metadata: Mapping[str, Any], details: Mapping[str, Any]) -> "Reply":
+        """The inverse of `metadata`. `details` has `reasoning`, `finish_reason` and `refusal`."""
+        usage, tokens = dict(metadata.get("usage") or {}), output_tokens(metadata)
+        usage.pop("completion_tokens", None)
+        return cls(
+            text=text,
+            reasoning=details.get("reasoning") or "",
+            finish_reason=details.get("finish_reason"),
+            usage=usage if tokens is None else {**usage, "completion_tokens": tokens},
+            seconds=finite_number(metadata.get("total_time")),
+            cost=finite_number(metadata.get("cost")),
+            refusal=details.get("refusal"),
+            **{name: metadata[name] for name in _OPTIONAL_METADATA if name in metadata},
+        )
 
     @property
     def tokens(self) -> int | None:
@@ -123,12 +144,49 @@ class Reply:
         wrote = self.text.strip() or self.reasoning or self.tokens or (self.truncated and self.tokens is None)
         return not (wrote or self.refusal)
 
+    @property
+    def is_only_thinking(self) -> bool:
+        """It ended by itself with no answer, as when a server's parser takes the whole reply for thinking."""
+        return bool(self.reasoning) and not (self.text.strip() or self.truncated or self.refusal)
+
     def metadata(self) -> dict[str, Any]:
         """In the original release's shape, which has the time as text."""
         time = {} if self.seconds is None else {"total_time": f"{self.seconds:.3f}"}
-        optional = {name: getattr(self, name) for name in ("max_tokens", "served_model", "system_fingerprint")}
+        optional = {name: getattr(self, name) for name in _OPTIONAL_METADATA}
         known = {name: value for name, value in optional.items() if value is not None}
         return {"usage": dict(self.usage), **time, "tokens": self.tokens, "cost": self.cost, **known}
+
+
+def output_tokens(metadata: Mapping[str, Any]) -> int | None:
+    tokens = finite_number((metadata.get("usage") or {}).get("completion_tokens"))
+    tokens = finite_number(metadata.get("tokens")) if tokens is None else tokens
+    return None if tokens is None else int(tokens)
+
+
+def finite_number(value: Any) -> float | None:
+    try:
+        return float(value) if value is not None and math.isfinite(float(value)) else None
+    except (TypeError, ValueError):
+        return None
+
+
+@dataclass(frozen=True)
+class Call:
+    """One paid request, as `generate` takes it."""
+
+    model: str
+    prompt: Prompt
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    params: Mapping[str, Any] = field(default_factory=dict)
+    preferred_params: Mapping[str, Any] = field(default_factory=dict)  # sent only where the model takes them
+    # For an embedded model, which cannot follow a format: the only replies that it may give.
+    allowed_replies: tuple[str, ...] = ()
+    # Tells apart calls that send the same request, such as two samples, and is the same in every command.
+    key: str = ""
+    optional: bool = False  # if its model cannot be used at all, the call fails and nothing stops
+    pictures_optional: bool = False  # the same, if its model turns out not to see pictures
+    is_scored: bool = False  # a reply that is cut off earns 0, so it must have had its room
+    cut_short: Reply | None = None  # an earlier reply that lacked room: the call is sent only if there is more now
 
 
 @dataclass(frozen=True)
@@ -163,8 +221,7 @@ class Spend:
         return f"{amount} + unknown" if self.dollars else "unknown"
 
 
-# Who gave a mark. `UNREAD` is the 0 of a choice that needed a reader when none could be used.
-RULE, PANEL, READER, UNREAD = "rule", "panel", "reader", "unread"
+RULE, PANEL, READER = "rule", "panel", "reader"  # who gave a mark
 
 
 @dataclass(frozen=True)
@@ -203,10 +260,6 @@ class Mark:
     votes: tuple[Vote, ...] = ()
     figures: Mapping[str, Any] = field(default_factory=dict)  # a benchmark's own measurements, as JSON values
     reading: Reading | None = None
-
-    @property
-    def unread(self) -> bool:
-        return self.marked_by == UNREAD
 
     @property
     def split(self) -> bool:
@@ -250,6 +303,7 @@ class Script:
     critique: Critique | None = None
     excluded: bool | None = None  # None: the filter has not drawn for this question
     spend: Mapping[str, Spend] = field(default_factory=dict)  # by role, over every call ever paid for
+    problem: str = ""  # why it has no reply or no mark, where the last command that tried could tell
 
 
 @dataclass(frozen=True)
@@ -267,4 +321,3 @@ class Task:
 class Failure:
     reason: str
     lost: bool = False  # the worker died, which says nothing about the job
-    unusable: bool = False  # an optional call's model is unknown, or its key is missing or refused

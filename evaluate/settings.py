@@ -247,8 +247,12 @@ class Settings:
     questions_dir: FilePath | None = option(None, "where <run-id>.json is (default: the paper folder)", RUN_IDS, "DIR")
 
     label: str | None = option(None, "the name to store the model's replies under", SOLVING)
+    step: NonNegativeInt | None = option(
+        None, "a checkpoint's training step: it is stored as <model>@<step>", SOLVING, "N"
+    )
     repeats: PositiveInt | None = option(None, "samples of each question (1)", SOLVING, "N")
     overwrite: bool = option(False, "ask again where the question, prompt or settings have changed", SOLVING)
+    fresh: bool = option(False, "ask again for all that is selected; the old replies are kept, unscored", SOLVING)
     max_tokens: PositiveInt | None = option(None, f"longest reply ({DEFAULT_MAX_TOKENS})", SOLVING, "N")
     temperature: NonNegativeFloat | None = option(None, "sampling temperature", SOLVING)
     top_p: NonNegativeFloat | None = option(None, "nucleus sampling", SOLVING)
@@ -275,11 +279,12 @@ class Settings:
         "none", "for some right options and no wrong ones (default: none)", MARKING
     )
     critics: Names = option((), "judges of the reasoning: each question gets one", metavar="NAME", in_file=True)
-    with_figures: bool = option(False, "show the judges the question's figures")
+    with_figures: bool = option(False, "show every judge the question's figures, and not the critic alone")
+    no_critic_figures: bool = option(False, "do not show the critic the question's figures")
     no_process: bool = option(False, "leave out the critic's stage")
     skip_existing: bool = option(True, "the original release's flag; always in effect")
 
-    base_url: Url | None = option(None, "send every model, as named, to this OpenAI-compatible server", CALLS, "URL")
+    base_url: Url | None = option(None, "send the models that you name to this OpenAI-compatible server", CALLS, "URL")
     api_key_env: str | None = option(None, "the variable that holds the key of a server of your own", CALLS, "NAME")
     max_workers: PositiveInt | None = option(
         None, "a fixed concurrency, over all models (default: it adapts to each server)", CALLS, "N", in_file=True

@@ -40,7 +40,7 @@ def _start_forks():
 
 def clean_environment():
     """No real key or proxy may reach a command under test."""
-    private = ("_API_KEY", "_BASE_URL", "_API_BASE", "_AUTH_TOKEN", "LIVEK12BENCH_CONFIG")
+    private = ("_API_KEY", "_BASE_URL", "_API_BASE", "_AUTH_TOKEN", "_AD_TOKEN", "LIVEK12BENCH_CONFIG")
     return {name: value for name, value in os.environ.items() if not name.endswith(private)}
 
 

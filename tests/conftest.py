@@ -5,7 +5,7 @@ import pytest
 from commands import ROOT, Commands
 from loopback import Server
 
-from livek12bench.evaluate.engine.pool import usable_cores
+from livek12bench.evaluate.workers.pool import usable_cores
 
 # Started first, so that no worker is left alone with one of them at the end.
 SLOW_FILES = (
@@ -17,7 +17,7 @@ SLOW_FILES = (
     "providers",
     "report",
     "durability",
-    "pace",
+    "concurrency",
     "kills",
 )
 

@@ -47,13 +47,14 @@ class Say:
     delay: float = 0.0
     raw: bytes | None = None  # sent in place of a well-formed body
     drop: bool = False  # hang up without a word, or, in a stream, before its end
+    model: str | None = None  # as the response names it, if not as it was asked for
 
     def encode(self, asked):
         if self.raw is not None:
             return self.raw
         if self.status != 200:
             return json.dumps({"error": {"message": self.text or "staged fault", "type": "error"}}).encode()
-        base = {"id": "reply", "created": 1, "model": asked.model}
+        base = {"id": "reply", "created": 1, "model": self.model or asked.model}
         usage = {}
         if self.tokens is not None:
             usage["usage"] = {"prompt_tokens": 50, "completion_tokens": self.tokens, "total_tokens": 50 + self.tokens}
@@ -100,6 +101,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def do_GET(self):
+        listed = self.server.models
+        body = json.dumps({"data": listed} if listed is not None else {"error": "no such route"}).encode()
+        self.send_response(200 if listed is not None and self.path.endswith("/v1/models") else 404)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
     def log_message(self, *_):
         pass
 
@@ -132,6 +141,7 @@ class Server(Background):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.asked, self.lock = script, [], threading.Lock()
         self.in_flight = self.peak = 0
+        self.models = None  # the entries of GET /v1/models
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def take(self):

@@ -1,13 +1,12 @@
-"""Converts documents on the engine's worker processes, and keeps each result under the digest of its source."""
+"""Converts documents on worker processes, and keeps each result under the digest of its source."""
 
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from livek12bench.evaluate.engine.jobs import Errand
 from livek12bench.evaluate.errors import InputError, missing_extra
 from livek12bench.evaluate.files.storage import json_bytes, parse_json, write_atomically
+from livek12bench.evaluate.llm.session import Session
 from livek12bench.evaluate.records import Failure, Task
 
 from .records import MAX_BYTES, MEGABYTE, PAGE_SECONDS, WORD_SECONDS, Document, Line, Place
@@ -19,7 +18,7 @@ PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")
 _LISTING = "lines"
 
 
-class Conversion(Errand):
+class Conversion:
     """One document, or the photos of one paper. It ends with a `document` in `folder`, or with a `problem`."""
 
     def __init__(self, paths: Sequence[Path], cache: Path) -> None:
@@ -27,11 +26,9 @@ class Conversion(Errand):
         self.folder = cache / _digest(paths)
         self.document = _read_listing(self.folder)
 
-    def needs(self) -> Sequence[Task]:
+    async def run(self, session: Session) -> None:
         seconds = WORD_SECONDS if self.paths[0].suffix.lower() == WORD else PAGE_SECONDS
-        return [] if self.document or self.problem else [Task(convert, (self.paths,), seconds)]
-
-    def receive(self, job: Any, outcome: Any) -> None:
+        outcome = await session.compute(Task(convert, (self.paths,), seconds))
         if isinstance(outcome, Failure):
             self.problem = f"{self.paths[0]} could not be converted ({outcome.reason}). Export it again, or as PDF."
         elif isinstance(outcome, str):

@@ -4,10 +4,9 @@ import argparse
 import shlex
 from argparse import Namespace
 
-from livek12bench.evaluate.cli.closing import print_spending
 from livek12bench.evaluate.cli.flags import add_options, path, settings_of
-from livek12bench.evaluate.engine.printing import print_outcome
 from livek12bench.evaluate.errors import InputError
+from livek12bench.evaluate.llm.outcome import print_outcome, print_spending
 from livek12bench.evaluate.settings import CALLS
 from livek12bench.evaluate.terminal import print_table, printable
 

@@ -7,21 +7,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from livek12bench.evaluate.engine.entrance import run_errands
-from livek12bench.evaluate.engine.outcome import Outcome
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.files.documents import paper_bytes
 from livek12bench.evaluate.files.pictures import is_link
 from livek12bench.evaluate.files.storage import locked, write_atomically
+from livek12bench.evaluate.llm.outcome import Outcome
+from livek12bench.evaluate.llm.session import Session
 from livek12bench.evaluate.questions.fields import as_dict
 from livek12bench.evaluate.questions.options import option_keys
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.settings import Settings
-from livek12bench.evaluate.store.call_log import CallLog
+from livek12bench.evaluate.store.cache import CallLog
 
 from ..collection import TRANSLATION_FIELD, TRANSLATION_VERSION, Original, fingerprint, flags_of
 from ..output import digest, path_beside
-from .errands import Translation, all_parts, chinese_parts
+from .question import Translation, all_parts, chinese_parts
 
 _CALL_LOG = "translation.calls"
 _OF_THE_ORIGINAL = ("flags", "source_lines", "question_type_raw")
@@ -43,7 +43,7 @@ def translate(
     with contextlib.ExitStack() as stack:
         before = {paper.path: _content(paper.translation_path) for paper in papers}
         logs: dict[Path, CallLog] = {}
-        errands: dict[str, Translation] = {}  # by fingerprint, so that a repeated question is bought once
+        by_question: dict[str, Translation] = {}  # by fingerprint, so that a repeated question is bought once
         for paper in papers:
             path = (paper.path.parent / ".analyze" / _CALL_LOG).resolve()
             if path not in logs:
@@ -53,12 +53,13 @@ def translate(
             for question in paper.questions:
                 if (overwrite or not _stands(paper.translation_of(question), model)) and fingerprint(
                     question
-                ) not in errands:
-                    errands[fingerprint(question)] = Translation(chinese_parts(question), model, logs[path])
-        outcome = run_errands(errands.values(), settings, "translate")
+                ) not in by_question:
+                    by_question[fingerprint(question)] = Translation(chinese_parts(question), model, logs[path])
+        session = Session(settings, "translate")
+        outcome = session.run(lambda one: one.run(session), list(by_question.values()))
         if settings.dry_run:
             return [], outcome
-        return [_write(paper, errands, model, overwrite, before[paper.path]) for paper in papers], outcome
+        return [_write(paper, by_question, model, overwrite, before[paper.path]) for paper in papers], outcome
 
 
 def _stands(translation: Question | None, model: str) -> bool:
@@ -69,13 +70,13 @@ def _stands(translation: Question | None, model: str) -> bool:
 
 
 def _write(
-    paper: Original, errands: Mapping[str, Translation], model: str, overwrite: bool, before: bytes | None
+    paper: Original, by_question: Mapping[str, Translation], model: str, overwrite: bool, before: bytes | None
 ) -> TranslatedPaper:
     translation, records, kept = TranslatedPaper(paper.translation_path), [], []
     for question in paper.questions:
         english = paper.translation_of(question)
         if overwrite or not _stands(english, model):
-            if result := errands[fingerprint(question)].result():
+            if result := by_question[fingerprint(question)].result:
                 english = _translated(question, *result, model)
             else:
                 translation.missing.append(question.id)

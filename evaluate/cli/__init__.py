@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import BAD_INPUT, INCOMPLETE, InputError
-from ..llm.library import own_process
 from ..redaction import redact
 
 COMMANDS = {
@@ -53,7 +52,6 @@ def run_command(name: str, arguments: Sequence[str], script: str | None = None) 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", line_buffering=True)
-    own_process()
     module_name, summary = COMMANDS[name]
     program = f"python {script}" if script else f"livek12bench {name}"
     try:

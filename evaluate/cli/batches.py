@@ -7,8 +7,8 @@ from argparse import Namespace
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ..engine.batches.journal import Batch, read_batches
 from ..errors import COMPLETE, INCOMPLETE, InputError
+from ..llm.batches.journal import Batch, read_batches
 from ..redaction import redact
 from ..terminal import print_table, some, warn
 from .flags import add_options, settings_of
@@ -33,7 +33,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: Namespace) -> int:
-    from ..engine.batches.tending import visit_batches
+    from ..llm.batches.client import check_batches
 
     settings = settings_of(flags)
     batches = _named(_unused(settings.prediction_dir, settings.models or ()), flags.names)
@@ -42,12 +42,12 @@ def run(flags: Namespace) -> int:
     running = [batch for batch in batches if not batch.ending]
     if flags.cancel and running:
         print(f"Cancelling {some([batch.name for batch in running])}. A provider can take ten minutes over it.")
-    visits = asyncio.run(visit_batches(running, settings, flags.cancel))
-    states = {visit.batch: str(visit.status) for visit in visits if visit.status}
+    checks = asyncio.run(check_batches(running, settings, flags.cancel))
+    states = {check.batch: str(check.status) for check in checks if check.status}
     _print_table(batches, states)
     if not batches:
         print(f"{settings.prediction_dir} has no batches that are running, or whose replies are not saved in a run.")
-    for problem in (problems := [visit.problem for visit in visits if visit.problem]):
+    for problem in (problems := [check.problem for check in checks if check.problem]):
         warn(redact(problem))
     return INCOMPLETE if problems else COMPLETE
 

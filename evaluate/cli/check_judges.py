@@ -11,20 +11,15 @@ from typing import Any
 
 from ..benchmarks import Check, Sitting
 from ..benchmarks.livek12bench import LiveK12Bench
-from ..engine.entrance import run_errands
-from ..engine.jobs import Errand, Job, Wasted
-from ..engine.plan import Plan
-from ..engine.printing import print_outcome
-from ..errands.judges import Asking
-from ..errands.panel import ADVICE, ask_verifier
-from ..errands.reading import ask_reader
-from ..grading import choice_key, refer
+from ..grading import answer_text, choice_key, key_parts
+from ..llm.outcome import Plan, print_outcome, print_spending
+from ..llm.session import Session
+from ..pipeline.judges import VERIFIER_ADVICE, reading_call, vote_call
 from ..questions.local import Case, read_cases
-from ..records import Failure, Mark, Paper, Reading, Referral, Reply, Source, Vote
-from ..settings import CALLS, PROMPTS, Settings
-from ..store.call_log import CallLog
+from ..records import Mark, Paper, Reply, Source
+from ..settings import CALLS, PROMPTS
+from ..store.cache import CallLog
 from ..terminal import print_table, printable
-from .closing import print_spending
 from .flags import add_options, path, settings_of
 
 EXAMPLE = "--cases my_cases.jsonl --verifiers gpt-6-luna gemini-3.5-flash-lite"
@@ -34,39 +29,10 @@ _MISTAKES_SHOWN = 10
 
 
 @dataclass
-class _ByRule(Errand):
+class _Trial:
     case: Case
-    verdict: Mark | Referral | Check
-
-    @property
-    def accepted(self) -> bool | None:
-        return self.verdict.correct if isinstance(self.verdict, Mark) else None
-
-    def needs(self) -> Sequence[Job]:
-        return [self.verdict.task] if isinstance(self.verdict, Check) else []
-
-    def receive(self, job: Job, outcome: Any) -> None:
-        assert isinstance(self.verdict, Check)
-        self.verdict = self.verdict.fallback if isinstance(outcome, Failure) and self.verdict.fallback else outcome
-
-
-@dataclass
-class _ByModel(Errand):
-    case: Case
-    asking: Asking[Vote] | Asking[Reading]
-
-    @property
-    def accepted(self) -> bool | None:
-        said = self.asking.verdict
-        if isinstance(said, Reading):
-            return set(said.letters) == choice_key(self.case.question)
-        return said.right == said.parts if said else None
-
-    def needs(self) -> Sequence[Job]:
-        return [self.asking.call] if self.asking.is_open else []
-
-    def receive(self, job: Job, outcome: Reply | Failure | Wasted) -> None:
-        self.asking.receive(outcome)
+    judge: str | None  # None: the rules
+    accepted: bool | None = None  # None while it is undecided
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -86,17 +52,18 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(flags: Namespace) -> int:
     settings = settings_of(flags)
     cases = read_cases(flags.cases or flags.file or OUR_CASES)
-    sitting = Sitting(Source(), Paper("cases", ()), settings)
-    by_rule = [_ByRule(case, LiveK12Bench().mark(case.question, Reply(case.reply), sitting)) for case in cases]
-    log = CallLog(settings.prediction_dir / _CALL_LOG)
+    log, session = CallLog(settings.prediction_dir / _CALL_LOG), Session(settings, "check")
+    by_model: dict[str, list[_Trial]] = {}
+    for name, case in itertools.product(settings.verifiers if flags.verifiers else (), cases):
+        by_model.setdefault(f"{name} as reader" if choice_key(case.question) else name, []).append(_Trial(case, name))
+    judges = {"rules": [_Trial(case, None) for case in cases], **by_model}
+
+    async def decide(trial: _Trial) -> None:
+        case, judge = trial.case, trial.judge
+        trial.accepted = await (_by_model(judge, case, log, session) if judge else _by_rule(case, session))
+
     with log.writing() if flags.verifiers else contextlib.nullcontext():
-        verifiers = settings.verifiers if flags.verifiers else ()
-        by_model: dict[str, list[_ByModel]] = {}
-        for name, case in itertools.product(verifiers, cases):
-            role = f"{name} as reader" if choice_key(case.question) else name
-            by_model.setdefault(role, []).append(_ask(name, case, log, settings))
-        judges: dict[str, Sequence[_ByRule | _ByModel]] = {"rules": by_rule, **by_model}
-        outcome = run_errands((one for own in judges.values() for one in own), settings, "check", Plan(ADVICE))
+        outcome = session.run(decide, [trial for own in judges.values() for trial in own], Plan(VERIFIER_ADVICE))
     print_outcome(outcome)
     if settings.dry_run:
         return outcome.status
@@ -105,20 +72,27 @@ def run(flags: Namespace) -> int:
     return print_spending(outcome, missing, settings)
 
 
-def _ask(verifier: str, case: Case, log: CallLog, settings: Settings) -> _ByModel:
+async def _by_rule(case: Case, session: Session) -> bool | None:
+    sitting = Sitting(Source(), Paper("cases", ()), session.settings)
+    result: Any = LiveK12Bench().mark(case.question, Reply(case.reply), sitting)
+    if isinstance(result, Check):
+        result = await session.compute(result.task)
+    return result.correct if isinstance(result, Mark) else None
+
+
+async def _by_model(judge: str, case: Case, log: CallLog, session: Session) -> bool:
     """As in a run, a model reads a choice and judges anything else."""
-    referral = refer(case.question, case.reply, "")
-    asking = (
-        ask_reader(verifier, case.question, case.reply, settings)
-        if referral.to_reader
-        else ask_verifier(verifier, case.question, case.reply, referral, settings)
+    question, reply, settings = case.question, answer_text(case.reply, case.question.text), session.settings
+    if key := choice_key(question):
+        reading = await reading_call(judge, question, reply, settings).logged_in(log, case.place).get(session)
+        return set(reading.letters) == key
+    vote = (
+        await vote_call(judge, question, reply, key_parts(question), settings).logged_in(log, case.place).get(session)
     )
-    asking.place, asking.keep = case.place, log.keep
-    asking.recall(log.calls(asking.fingerprint))
-    return _ByModel(case, asking)
+    return vote.right == vote.parts
 
 
-def _print_results(judges: Mapping[str, Sequence[_ByRule | _ByModel]]) -> None:
+def _print_results(judges: Mapping[str, Sequence[_Trial]]) -> None:
     rows, mistakes = [], []
     for name, trials in judges.items():
         decided = [trial for trial in trials if trial.accepted is not None]

@@ -6,14 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..engine.outcome import Outcome
-from ..engine.printing import print_outcome
-from ..errors import COMPLETE, INCOMPLETE
-from ..llm.routes import is_embedded
-from ..pipeline.loop import Sweep
-from ..pipeline.stage import Tally
+from ..llm.outcome import print_outcome, print_spending
+from ..pipeline.stage import Counts
+from ..pipeline.stages import Results
 from ..settings import Settings, listed
-from ..terminal import print_table, printable, some, warn
+from ..terminal import print_table, printable, warn
 
 _CARRIED = {
     **{f"--{name.replace('_', '-')}": name for name in ("benchmark", "split", "dataset", "subject", "ids", "limit")},
@@ -25,52 +22,45 @@ _CARRIED = {
     "--native": "native",
 }
 _CARRIED_TO_JUDGES = {"--prompt-lang": "prompt_lang", "--prompts": "prompts_path"}
-_SHOWN_IF_ANY = ("by_reader", "unread", "undecided")
+_SHOWN_IF_ANY = ("by_reader", "undecided")
 _WARNINGS = {
-    "unread": "{count} choice replies are unclear to the rules and are unread, so they earn 0. To have them read, "
-    "export a verifier's key or name one with --verifiers, and run evaluate again, without --strict-box.",
     "no_key": "{count} questions have no key and no solution, or a withheld one, and are not marked.",
     "no_reply": "Some questions have no reply, or have changed since it was given. Run solve for them first.",
     "no_mark": "Some questions have no mark. Run solve and evaluate for them first.",
 }
 
 
-def print_sweep(sweep: Sweep, settings: Settings) -> int:
+def print_counts(results: Results, settings: Settings) -> int:
     """Returns the exit status."""
-    print_outcome(sweep.outcome)
-    for tallies in sweep.tallies.values():
-        _print_counts(tallies)
-    if "solve" in sweep.tallies:
-        for path in sweep.predictions:
+    print_outcome(results.outcome)
+    for stage_counts in results.counts.values():
+        _print_stage(stage_counts)
+    if "solve" in results.counts:
+        for path in results.predictions:
             print(printable(f"Replies: {path}"))
-        if reused := sum(tally.counts["reused"] for tally in sweep.tallies["solve"]):
-            print(f"Reused {reused} stored replies. A new model under an old name needs a new --label or --run-id.")
-    for path in sweep.native_files:
+        if results.reused:
+            print(f"Reused {results.reused} stored replies. --fresh asks for them again.")
+    for path in results.native_files:
         print(printable(f"Wrote {path}"))
-    return print_spending(sweep.outcome, sweep.missing, settings)
+    undecided = sum(one.counts["undecided"] for one in results.counts.get("evaluate", ()))
+    if undecided and not settings.rules_only:
+        print(
+            f"{undecided} replies are undecided: the rules cannot mark them, and no verifier could be used. Export a "
+            "verifier's key, or name one with --verifiers, and run this again."
+        )
+    if settings.fresh and results.missing and results.outcome.spend:
+        print("To go on, leave out --fresh: with it, the new replies would be asked for again too.")
+    return print_spending(results.outcome, results.missing, settings)
 
 
-def print_spending(outcome: Outcome, missing: Mapping[str, Sequence[str]], settings: Settings) -> int:
-    """`missing` has the ids that are still to do, by the name of their row. Returns the exit status."""
-    for model, spend in outcome.spend.items():
-        print(printable(f"Paid now: {model}, {spend.calls} calls, {spend.tokens:,} output tokens, cost {spend}."))
-    for model in outcome.spend:
-        if is_embedded(model, settings):
-            print(f"{model} is an embedded model: it shows that the pipeline works; its marks are not for publication.")
-    for row, ids in missing.items():
-        if ids:
-            print(printable(f"INCOMPLETE: {row} is missing {len(ids)}: {some(list(dict.fromkeys(ids)), 20)}"))
-    return max(outcome.status, INCOMPLETE if any(missing.values()) else COMPLETE)
-
-
-def _print_counts(tallies: Sequence[Tally]) -> None:
-    totals = {name: sum(tally.counts.get(name, 0) for tally in tallies) for name in (*_SHOWN_IF_ANY, *_WARNINGS)}
+def _print_stage(stage_counts: Sequence[Counts]) -> None:
+    totals = {name: sum(one.counts.get(name, 0) for one in stage_counts) for name in (*_SHOWN_IF_ANY, *_WARNINGS)}
     hidden = {*_WARNINGS, *_SHOWN_IF_ANY} - {name for name in _SHOWN_IF_ANY if totals[name]}
-    rows = [{"model": tally.model, "run": tally.run_id, **_cells(tally.counts, hidden)} for tally in tallies]
+    rows = [{"model": one.model, "run": one.run_id, **_cells(one.counts, hidden)} for one in stage_counts]
     print_table([name.replace("_", " ") for name in rows[0]], [list(row.values()) for row in rows])
     for name, warning in _WARNINGS.items():
         if totals[name]:
-            by_run = {tally.run_id: tally.counts[name] for tally in tallies}
+            by_run = {one.run_id: one.counts[name] for one in stage_counts}
             warn(warning.format(count=sum(by_run.values()) if name == "no_key" else totals[name]))
 
 

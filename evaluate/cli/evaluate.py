@@ -3,9 +3,9 @@
 import argparse
 
 from ..errors import COMPLETE
-from ..pipeline import entrance
+from ..pipeline import stages
 from ..settings import CALLS, MARKING, PROMPTS, QUESTIONS
-from .closing import print_next, print_sweep
+from .closing import print_counts, print_next
 from .flags import add_options, settings_of
 from .ready_command import suggesting
 
@@ -19,7 +19,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(flags: argparse.Namespace) -> int:
     settings = settings_of(flags)
     with suggesting(settings, "verifiers"):
-        status = print_sweep(entrance.evaluate(settings), settings)
+        status = print_counts(stages.evaluate(settings), settings)
     if status == COMPLETE and not settings.dry_run:
         if not settings.rules_only:
             print_next(settings, "evaluate-process", settings.models or (), "Next (optional)")

@@ -14,7 +14,7 @@ def suggesting(settings: Settings, *roles: str) -> Iterator[None]:
     try:
         yield
     except UnusableError as error:
-        from ..llm.catalogue import suggest_judges
+        from ..llm.routes import suggest_judges
 
         words = list(settings.typed)
         judges = suggest_judges(settings, settings.models or ())

@@ -2,10 +2,10 @@
 
 import argparse
 
-from ..pipeline import entrance
+from ..pipeline import stages
 from ..settings import MARKING, TABLE
 from . import metric, solve
-from .closing import print_sweep
+from .closing import print_counts
 from .flags import add_options, settings_of
 from .ready_command import suggesting
 
@@ -14,18 +14,18 @@ EXAMPLE = "--split en_2603 --subject math --limit 10 --models gpt-6.2-sol claude
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     solve.add_flags(parser)
-    add_options(parser, "critics", "with_figures", "no_process", MARKING, TABLE)
+    add_options(parser, "critics", "with_figures", "no_critic_figures", "no_process", MARKING, TABLE)
 
 
 def run(flags: argparse.Namespace) -> int:
     settings = settings_of(flags)
     with suggesting(settings, "verifiers", "critics"):
-        sweep = entrance.sit(settings)
-    status = print_sweep(sweep, settings)
+        results = stages.solve_and_judge(settings)
+    status = print_counts(results, settings)
     if settings.dry_run and not settings.rules_only:
         print("Every reply still to come that is not a choice is taken to need the panel; rules settle many for free.")
     with metric.collector_paused():
-        report = entrance.report_on(sweep, settings)
+        report = stages.report_on(results, settings)
     if not report:
         return status
     print()

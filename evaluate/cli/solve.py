@@ -3,9 +3,9 @@
 import argparse
 
 from ..errors import COMPLETE
-from ..pipeline import entrance
+from ..pipeline import stages
 from ..settings import CALLS, PROMPTS, QUESTIONS, SOLVING
-from .closing import print_next, print_sweep
+from .closing import print_counts, print_next
 from .flags import add_options, settings_of
 
 EXAMPLE = "--split en_2603 --subject math --limit 10 --model gpt-6.2-sol"
@@ -26,8 +26,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(flags: argparse.Namespace) -> int:
     settings = settings_of(flags)
-    sweep = entrance.solve(settings)
-    status = print_sweep(sweep, settings)
+    results = stages.solve(settings)
+    status = print_counts(results, settings)
     if status == COMPLETE and not settings.dry_run:
-        print_next(settings, "evaluate", sweep.models)
+        print_next(settings, "evaluate", results.models)
     return status

@@ -5,7 +5,7 @@ import re
 from collections import deque
 from dataclasses import dataclass, replace
 
-from ..records import READER, UNREAD, Mark, MarkingOptions, Question, Reading, Referral
+from ..records import READER, Mark, MarkingOptions, Question, Reading, Referral
 from .blanks import read_finals
 from .keys import JOIN, LONE_LETTER, PrintedOptions, choice_key, key_parts, read_options, without_prefix
 from .markup import LONGEST, Box, locate_boxes, plain
@@ -44,8 +44,7 @@ def mark_choice(
     if options.strict_box and chosen.unboxed:
         return Mark(0.0, False, letters, "no box, and --strict-box is set", unboxed=True)
     if chosen.why_unsure:
-        referral = Referral("", chosen.why_unsure, key_parts(question), chosen.unboxed, to_reader=True)
-        return unread_mark(referral, "--strict-box calls no reader") if options.strict_box else referral
+        return Referral("", chosen.why_unsure, key_parts(question), chosen.unboxed, to_reader=True)
     return replace(_mark_letters(question, letters, options), unboxed=chosen.unboxed)
 
 
@@ -73,10 +72,6 @@ def reader_mark(question: Question, referral: Referral, reading: Reading, option
     mark = _mark_letters(question, reading.letters, options)
     reason = f"{referral.reason}; as {reading.reader} read it: {mark.reason}"
     return replace(mark, reason=reason, marked_by=READER, unboxed=referral.unboxed, reading=reading)
-
-
-def unread_mark(referral: Referral, why: str) -> Mark:
-    return Mark(0.0, False, "", f"{referral.reason}, and {why}", UNREAD, referral.unboxed)
 
 
 def _mark_letters(question: Question, letters: str, options: MarkingOptions) -> Mark:

@@ -1,24 +1,26 @@
-"""The one place where a request is made: one attempt, with no retry underneath."""
+"""`acall_llm`: the one place where a request is made. It makes one attempt, with no retry underneath."""
 
 import asyncio
 import functools
+import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..records import Reply
-from .bookkeeping import sparing_bookkeeping
-from .classifying import classify
-from .custom import add_providers
-from .faults import CallError, Fault
-from .library import FILLER_PRICE, litellm
-from .prices import asked_tier
-from .reading import read_rejection, read_reply
-from .replicas import balanced_completion
-from .routes import Route
-from .statements import Ending, read_statement
+from ..config import load_settings
+from ..files.pictures import data_url
+from ..records import DEFAULT_MAX_TOKENS, Picture, Prompt, Reply
+from .costs import asked_tier
+from .faults import CallError, Fault, classify
+from .library import FILLER_PRICE, add_providers, litellm
+from .responses import Ending, read_completion, read_rejection, read_reply, read_statement
+from .routes import Route, find_route
 from .wire import Wire, listening
+
+_CHECKED = ("temperature", "top_p", "top_k", "seed", "stop")
+_PROMPT_FIELDS = ("messages", "input", "contents", "system", "instructions", "system_instruction")
+_known_to_arrive: set[tuple[str, ...]] = set()  # a model, and the names of settings
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,74 @@ class Request:
     stream: bool = False
 
 
-async def complete(request: Request) -> Reply:
-    """Return the model's reply, or raise `CallError`."""
-    keywords = arguments(request)
-    started = time.monotonic()
-    may_repeat = request.route.custom or keywords["num_retries"] or keywords["max_retries"]
-    with listening(once=not may_repeat) as wire, sparing_bookkeeping(keywords["no-log"]):
+async def acall_llm(
+    messages: Sequence[Mapping[str, Any]],
+    model: str | Route,
+    max_tokens: int = DEFAULT_MAX_TOKENS,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    **kwargs: Any,
+) -> tuple[str, dict[str, Any]]:
+    """Ask once, and return the reply's text and metadata. A failure raises `CallError`.
+
+    Further keywords go to LiteLLM, such as `temperature`, `timeout`, `stream` or `num_retries`.
+    """
+    timeout, stream = kwargs.pop("timeout", None), bool(kwargs.pop("stream", False))
+    if isinstance(model, str):
+        settings = replace(load_settings(), base_url=base_url)
+        model, timeout = find_route(model, settings, api_key=api_key), timeout or settings.timeout
+    request = Request(model, messages, model.limit(max_tokens), timeout, kwargs, stream)
+    keywords, started = arguments(request), time.monotonic()
+    may_repeat = model.custom or keywords["num_retries"] or keywords["max_retries"]
+    with listening(once=not may_repeat, check=_first_request_check(request)) as wire:
         try:
             reply = await _attempt(request, keywords, wire)
         except CallError as error:
             error.rate_limits = wire.rate_limits
             raise
-    return replace(reply, seconds=time.monotonic() - started, rate_limits=wire.rate_limits)
+    metadata = replace(reply, seconds=time.monotonic() - started, max_tokens=request.max_tokens).metadata()
+    details = {"finish_reason": reply.finish_reason, "reasoning": reply.reasoning, "refusal": reply.refusal}
+    return reply.text, metadata | details | {"rate_limits": wire.rate_limits}
+
+
+def check_settings(request: Request, body: dict[str, Any]) -> dict[str, Any]:
+    """Returns the body, unless LiteLLM has silently left a setting out of it: tables would list that setting."""
+    sent = list(_values({name: value for name, value in body.items() if name not in _PROMPT_FIELDS}))
+    if dropped := [
+        name for name, value in _checked_settings(request) if any(one not in sent for one in _values(value))
+    ]:
+        message = f"{', '.join(dropped)} would not reach this model, since LiteLLM leaves it out of the request"
+        raise CallError(Fault.BAD_SETTING, message, dropped=tuple(dropped))
+    return body
+
+
+def _checked_settings(request: Request) -> list[tuple[str, Any]]:
+    params = {**request.route.params, **request.params}
+    if request.route.custom or params.get("drop_params"):
+        return []
+    # A temperature or top_p of 1 is what a model that takes none works at.
+    named = [(name, params[name]) for name in _CHECKED if name in params and (name == "seed" or params[name] != 1)]
+    extra = (params.get("extra_body") or {}).items()
+    return [*named, *((f"extra_body.{name}", value) for name, value in extra if name not in _PROMPT_FIELDS)]
+
+
+def _values(value: Any) -> Iterator[Any]:
+    """Providers rename and nest settings, so they are known by their values."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _values(item)
+    elif value is not None:
+        yield value
+
+
+def _first_request_check(request: Request) -> Callable[[bytes], None] | None:
+    kind = (request.route.model, *(name for name, _ in _checked_settings(request)))
+
+    def check(content: bytes) -> None:
+        check_settings(request, json.loads(content))
+        _known_to_arrive.add(kind)
+
+    return check if kind[1:] and kind not in _known_to_arrive else None
 
 
 def arguments(request: Request) -> dict[str, Any]:
@@ -68,10 +126,6 @@ async def warm_up() -> None:
     model = "hosted_vllm/warm-up"
     _prepare(model, False, ())
     await litellm().acompletion(model, [{"role": "user", "content": "."}], mock_response=".")
-
-
-def is_warm() -> bool:
-    return bool(_prepare.cache_info().currsize)
 
 
 @functools.cache
@@ -101,9 +155,10 @@ async def _ask(request: Request, keywords: dict[str, Any]) -> Any:
     if streamed:
         keywords |= {"stream": True, "stream_options": {"include_usage": True}}
     if len(route.base_urls) > 1:
-        response = await balanced_completion(route, keywords)
+        response = await _ask_a_replica(route, keywords)
     else:
         url = route.base_urls[0] if route.base_urls else None
+        keywords |= {"azure_ad_token": route.ad_token} if route.ad_token else {}
         response = await litellm().acompletion(
             **{"model": route.model, "api_base": url, "api_key": route.api_key, **keywords}
         )
@@ -118,6 +173,9 @@ def _read(response: Any, wire: Wire, request: Request) -> Reply:
     if not said.reason and response.choices:  # a format that only LiteLLM reads
         fields = getattr(response.choices[0], "provider_specific_fields", None) or {}
         said.relayed_reason = said.relayed_reason or fields.get("native_finish_reason")
+    if chunks := wire.streamed_chunks():
+        thinking = getattr(response.choices[0].message, "reasoning_content", None)
+        said.message = {"content": chunks, "reasoning_content": thinking}
     said.tier = said.tier or asked_tier(route, request.params)
     return read_reply(response, said, route, whole=not said.is_chat or wire.is_whole)
 
@@ -125,6 +183,8 @@ def _read(response: Any, wire: Wire, request: Request) -> Reply:
 def _read_exception(error: Exception, wire: Wire, request: Request) -> Reply:
     """The server's own response says more than what LiteLLM made of it."""
     route = request.route
+    if wire.rejection:
+        raise wire.rejection from None
     if wire.status >= 400 and not route.custom:
         return read_rejection(wire.status, wire.text, route, wire.headers)
     said = read_statement(() if route.custom else wire.events)
@@ -134,6 +194,8 @@ def _read_exception(error: Exception, wire: Wire, request: Request) -> Reply:
             return read_rejection(0, said.error, route)
         except CallError as stated:
             raise replace(stated, maybe_billed=has_begun) from None
+    if said.message and isinstance(said.message.get("content"), list):  # which LiteLLM reads for few providers
+        return read_completion(wire.events[0], route)
     if said.refusal or said.ending is Ending.FILTERED:
         return Reply("", refusal=": ".join([Fault.FILTERED.value, said.refusal or said.reason or ""]))
     if isinstance(error, asyncio.TimeoutError | litellm().Timeout):
@@ -143,3 +205,47 @@ def _read_exception(error: Exception, wire: Wire, request: Request) -> Reply:
     if wire.sent and not route.custom:  # LiteLLM's words may quote the reply, which says nothing of the fault
         raise CallError(Fault.TRANSIENT, found.message, maybe_billed=has_begun or not wire.status) from None
     raise found from None
+
+
+_REST_SECONDS = 10
+_GROUP = "replicas"
+
+
+@functools.cache
+def _router(model: str, urls: tuple[str, ...], api_key: str | None) -> Any:
+    replicas = [
+        {"model_name": _GROUP, "litellm_params": {"model": model, "api_base": url, "api_key": api_key}} for url in urls
+    ]
+    # `generate` does the retrying; the Router only picks a replica and rests one that fails.
+    return litellm().Router(model_list=replicas, num_retries=0, allowed_fails=0, cooldown_time=_REST_SECONDS)
+
+
+async def _ask_a_replica(route: Route, arguments: dict[str, Any]) -> Any:
+    return await _router(route.model, route.base_urls, route.api_key).acompletion(model=_GROUP, **arguments)
+
+
+def to_messages(prompt: Prompt, route: Route | None = None) -> list[dict[str, Any]]:
+    parts = [_part(part) for part in prompt.parts if part]
+    shared = sum(map(bool, prompt.parts[: prompt.shared]))
+    if shared and route and _caches_on_request(route):
+        parts[shared - 1]["cache_control"] = {"type": "ephemeral"}
+    plain = len(parts) == 1 and parts[0].keys() == {"type", "text"}  # text-only servers may not take a list
+    system = [{"role": "system", "content": _sendable(prompt.system)}] if prompt.system else []
+    return [*system, {"role": "user", "content": parts[0]["text"] if plain else parts}]
+
+
+def _caches_on_request(route: Route) -> bool:
+    """Other providers cache unasked, and a server that we do not know may reject the mark."""
+    relays = route.provider in ("bedrock", "vertex_ai", "openrouter") and "claude" in route.model
+    return relays or route.provider == "anthropic"
+
+
+def _part(part: str | Picture) -> dict[str, Any]:
+    if isinstance(part, Picture):
+        return {"type": "image_url", "image_url": {"url": data_url(part.paths)}}
+    return {"type": "text", "text": _sendable(part)}
+
+
+def _sendable(text: str) -> str:
+    """A reply that is shown to a judge can hold lone surrogates, which no request can."""
+    return text.encode(errors="replace").decode()

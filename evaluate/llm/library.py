@@ -1,13 +1,17 @@
 """Imports and sets up LiteLLM at the first need: that takes seconds, which rule marking and reports never pay."""
 
+import asyncio
 import functools
-import gc
 import inspect
 import logging
 import os
 import sys
+import threading
 import warnings
 from typing import Any
+
+from ..plugins import run_file
+from .faults import CallError
 
 FILLER_PRICE = 1e-15  # a token, for a model that is registered only to be found quickly
 _ENVIRONMENT = {
@@ -18,28 +22,16 @@ _ENVIRONMENT = {
     "AIOHTTP_CONNECTOR_LIMIT": "100000",
     "AIOHTTP_CONNECTOR_LIMIT_PER_HOST": "100000",
 }
-_owns_process = False
 
-
-def own_process() -> None:
-    """A command says so first. In a notebook, the garbage collector's state is not ours to change."""
-    global _owns_process
-    _owns_process = True
+EMBEDDED_PROVIDER = "local"
 
 
 @functools.cache
 def litellm() -> Any:
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    collecting = gc.isenabled()
-    gc.disable()  # the import makes a million lasting objects, and looking among them for garbage is wasted
-    try:
-        import litellm as library
-    finally:
-        if _owns_process:
-            gc.freeze()
-        if collecting:
-            gc.enable()
+    import litellm as library
+
     library.suppress_debug_info = True
     library.disable_token_counter = True  # or it guesses the usage of a stream that reports none
     # A model that repeats itself has given a bad answer, not a failed call to be bought again.
@@ -61,3 +53,38 @@ async def close_connections() -> None:
         client = cache.cache_dict.pop(key)
         if inspect.isawaitable(closing := getattr(client, "close", lambda: None)()):
             await closing
+
+
+@functools.cache
+def _embedded_provider() -> Any:
+    """`local/<hub id or folder>`: a model that runs in this process."""
+
+    class Embedded(litellm().CustomLLM):  # type: ignore[misc]
+        async def acompletion(self, model: str, messages: list[dict], optional_params: dict, **_: Any) -> Any:
+            from .local_model import generate
+
+            abandoned = threading.Event()
+            try:
+                result = await asyncio.to_thread(generate, model, messages, optional_params, abandoned)
+            except CallError as error:
+                raise litellm().BadRequestError(str(error), model, "local") from error
+            finally:
+                abandoned.set()  # a thread cannot be cancelled, so it is told
+            choice = {"message": {"role": "assistant", "content": result.text}, "finish_reason": result.finish_reason}
+            return litellm().ModelResponse(model=model, choices=[choice], usage=dict(result.usage))
+
+    return Embedded()
+
+
+def add_providers(plugins: tuple[str, ...]) -> set[str]:
+    """Register the embedded provider and those of the plugins, and return every custom prefix."""
+    handlers = {EMBEDDED_PROVIDER: _embedded_provider()}
+    for plugin in plugins:
+        handlers |= getattr(run_file(plugin), "PROVIDERS", {})
+    library = litellm()
+    known = {item["provider"] for item in library.custom_provider_map}
+    library.custom_provider_map += [
+        {"provider": prefix, "custom_handler": handler} for prefix, handler in handlers.items() if prefix not in known
+    ]
+    library.utils.custom_llm_setup()
+    return known | set(handlers)

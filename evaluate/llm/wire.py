@@ -6,7 +6,8 @@ LiteLLM drops an error's code, and reports any ending that it does not know as "
 import contextlib
 import functools
 import json
-from collections.abc import AsyncIterator, Iterator
+import re
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,6 +22,8 @@ class Wire:
     """The last response of one call. It stays empty for a provider that is Python code."""
 
     once: bool = False  # no request may be repeated
+    check: Callable[[bytes], object] | None = None  # sees a request's body first, and may raise
+    rejection: Exception | None = None  # what `check` raised
     url: Any = None
     sent: bool = False  # a connection was made
     failure: Exception | None = None  # why no response came
@@ -56,6 +59,15 @@ class Wire:
                 events.append(json.loads(text))
         return [event for event in events if isinstance(event, dict)]
 
+    def streamed_chunks(self) -> list[Any]:
+        """The content of a chat stream that sends it as lists of chunks, of which LiteLLM drops the thinking."""
+        contents: list[Any] = []
+        for line in self.text.split("\n") if self.is_stream and re.search(r'"content":\s*\[', self.text) else ():
+            with contextlib.suppress(ValueError, LookupError, TypeError):
+                content = json.loads(line.removeprefix("data:"))["choices"][0]["delta"]["content"]
+                contents += content if isinstance(content, list) else [content]
+        return contents
+
     @property
     def rate_limits(self) -> dict[str, str]:
         return {name: value for name, value in self.headers.items() if "ratelimit" in name}
@@ -69,9 +81,9 @@ _current: ContextVar[Wire | None] = ContextVar("wire", default=None)
 
 
 @contextlib.contextmanager
-def listening(once: bool) -> Iterator[Wire]:
+def listening(once: bool, check: Callable[[bytes], object] | None) -> Iterator[Wire]:
     _tap_transport()
-    wire = Wire(once)
+    wire = Wire(once, check)
     token = _current.set(wire)
     try:
         yield wire
@@ -112,6 +124,12 @@ def _tap_transport() -> None:
         # For some providers, such as Z.ai, LiteLLM drops `max_retries`, and OpenAI's client would buy the reply again.
         if wire.once and request.method == "POST" and request.url == wire.url:
             raise wire.failure or httpx.ReadError("the connection failed", request=request)
+        if wire.check and request.method == "POST" and "json" in request.headers.get("content-type", ""):
+            try:
+                wire.check(await request.aread())
+            except Exception as error:
+                wire.rejection = error
+                raise
         wire.url, wire.sent, wire.status, wire.chunks, wire.broken = request.url, True, 0, [], False
         try:
             response = await send(transport, request)

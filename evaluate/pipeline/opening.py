@@ -1,4 +1,4 @@
-"""Finds and opens the stored runs of a selection."""
+"""Finds and opens the stored runs of a selection, and takes in a benchmark's own files for `evaluate --native`."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -7,13 +7,15 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files.storage import locked
+from ..llm.routes import listing_of
 from ..records import Paper, Source
 from ..store import fingerprints
+from ..store.conversion import Filters, SolverFacts, UnplacedError
 from ..store.manifest import Manifest, read_manifest
-from ..store.original import Filters, UnplacedError
 from ..store.paths import RunFiles, find_runs, run_files
 from ..store.run import Run
 from ..terminal import warn
+from .judges import other_judges
 from .selection import Selection, default_run_id
 
 
@@ -48,7 +50,7 @@ def open_run(selection: Selection, model: str, *, write: bool = False) -> Iterat
             locks.enter_context(locked(held.predictions))
         recorded = read_manifest(files.manifest) if files.exist() else None
         manifest = _manifest(recorded, selection, model, files)
-        run = Run(files, manifest, paper, Filters(selection.with_damaged, selection.filtered), write)
+        run = read_run(selection, files, manifest, paper, Filters(selection.with_damaged, selection.filtered), write)
         if recorded and _place(recorded.source) != _place(manifest.source):
             _check_same_questions(run, recorded.source)
         for run_id, other in others.items():
@@ -58,6 +60,24 @@ def open_run(selection: Selection, model: str, *, write: bool = False) -> Iterat
             yield run
         finally:
             run.close()
+
+
+def read_run(
+    selection: Selection, files: RunFiles, manifest: Manifest, paper: Paper, filters: Filters, write: bool
+) -> Run:
+    """With what earlier releases stored converted. LiteLLM's list is consulted only where that needs it."""
+    run, settings = Run(files, manifest, paper, filters, write), selection.sitting.settings
+    solving = manifest.stages.get("solve", {})
+    limit = str(solving.get("settings", {}).get("max_tokens"))
+    facts = SolverFacts(
+        max_tokens=int(limit) if limit.isdecimal() else None,
+        former_default=lambda: selection.benchmark.sampling(selection.sitting.paper.questions[0]).former_max_tokens,
+        listing=lambda: (
+            None if solving.get("embedded") else listing_of(solving.get("label_of") or run.solver, settings)[1]
+        ),
+    )
+    run.convert(facts, is_solver=lambda judge: not other_judges([judge], run, settings))
+    return run
 
 
 def open_stored_runs(
@@ -141,8 +161,13 @@ def _take_over(run: Run, files: RunFiles, selection: Selection, source: Source) 
     ):
         return
     try:
-        other = Run(
-            files, recorded or Manifest(run.model, source, mode), overlapping_paper(selection, source), Filters(), False
+        other = read_run(
+            selection,
+            files,
+            recorded or Manifest(run.model, source, mode),
+            overlapping_paper(selection, source),
+            Filters(),
+            False,
         )
     except UnplacedError as error:
         warn(f"Another run's replies are not used. {error}")
@@ -156,3 +181,33 @@ def overlapping_paper(selection: Selection, source: Source) -> Paper:
     if selection.sitting.source.subject:
         return selection.benchmark.load(source, selection.sitting.settings)
     return replace(paper, questions=tuple(one for one in paper.questions if one.subject == source.subject))
+
+
+def import_native(
+    stack: contextlib.ExitStack, chosen: Sequence[Selection], path: Path, models: Sequence[str]
+) -> list[tuple[Selection, Run]]:
+    pairs = [
+        (selection, stack.enter_context(open_run(selection, model, write=True)))
+        for selection in chosen
+        for model in models or selection.benchmark.native_models(path)
+    ]
+    if not pairs:
+        raise InputError(f"No model's replies were found in {path}. Name the model with --model.")
+    for pair in pairs:
+        _take_native(path, *pair)
+    return pairs
+
+
+def _take_native(path: Path, selection: Selection, run: Run) -> None:
+    """A reply that we paid for is never replaced: the benchmark's own files often hold only a part of it."""
+    replies = selection.benchmark.read_native(path, run.model, selection.sitting)
+    for question in selection.questions:
+        samples = replies.get(question.id, ())
+        for index, reply in enumerate(samples):
+            stored = run.sample(question, index)
+            known = stored.reply
+            if known and stored.fingerprint.get("origin") != fingerprints.IMPORTED:
+                continue
+            if not known or (known.text, known.reasoning) != (reply.text, reply.reasoning):
+                fingerprint = fingerprints.of_foreign_reply(fingerprints.IMPORTED, question)
+                run.save_reply(question, index, reply, run.model, fingerprint, len(samples))

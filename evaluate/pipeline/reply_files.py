@@ -12,10 +12,9 @@ from ..files.documents import Row, read_rows
 from ..files.storage import parse_json
 from ..files.tables import plain_name
 from ..files.text import check_file
-from ..grading import split_thinking
 from ..llm.batches.rows import is_result, offline_route, read_result
 from ..llm.faults import Fault
-from ..llm.statements import Ending, ServerStatement
+from ..llm.responses import Ending, ServerStatement, read_message
 from ..records import Reply
 from ..settings import Settings
 from ..terminal import some, warn
@@ -33,20 +32,20 @@ _NOTHING = ("", "none", "null", "nan", "false", "0", "0.0")  # in the columns be
 
 
 @dataclass(frozen=True)
-class Foreign:
+class ForeignReply:
     name: str  # a question's id, or the `custom_id` that `export-prompts` wrote
     reply: Reply | None
     failure: str = ""
 
 
-def read_replies(path: Path, model: str, settings: Settings) -> list[Foreign]:
+def read_replies(path: Path, model: str, settings: Settings) -> list[ForeignReply]:
     """A row that failed is returned too, since it holds its sample's place."""
     found, route = [], None
     for row in _rows(path):
         if is_result(row.fields):
             route = route or offline_route(model, settings)
             name, result = read_result(row.fields, route)
-            found.append(Foreign(name, result) if isinstance(result, Reply) else Foreign(name, None, str(result)))
+            found.append(_final(name, result) if isinstance(result, Reply) else ForeignReply(name, None, str(result)))
         else:
             found += _plain(row)
     if not found:
@@ -73,7 +72,7 @@ def _rows(path: Path) -> list[Row]:
     return read_rows(path, columns=_COLUMNS, noun="row")
 
 
-def _plain(row: Row) -> Iterator[Foreign]:
+def _plain(row: Row) -> Iterator[ForeignReply]:
     fields = {plain_name(str(name)): None if _is_nan(value) else value for name, value in row.fields.items()}
     if "body" in fields and "method" in fields:
         raise InputError(f"{row.place} is a request, not its result. Give the file that the batch wrote.")
@@ -82,29 +81,40 @@ def _plain(row: Row) -> Iterator[Foreign]:
         raise InputError(f"{row.place} has no id. Give every row the question's `id`, and the model's `reply`.")
     name = str(int(name) if isinstance(name, float) and name.is_integer() else name).strip()
     replies = fields[_reply_column(row, fields)]
-    if isinstance(replies, Mapping) or (isinstance(replies, list) and any(map(_is_nested, replies))):
-        raise InputError(f"{row.place}: the reply is not text. Give each reply as text, or a list of texts.")
-    texts = (replies or [None]) if isinstance(replies, list) else [replies]
-    for value in texts:
-        yield _read(name, "" if value is None or _is_nan(value) else str(value), fields, is_alone=len(texts) == 1)
+    is_chunks = isinstance(replies, list) and all(isinstance(one, Mapping) and "type" in one for one in replies)
+    values = (replies or [None]) if isinstance(replies, list) and not (is_chunks and replies) else [replies]
+    for value in values:
+        is_message = isinstance(value, Mapping) and "content" in value and value.get("role", "assistant") == "assistant"
+        if _is_nested(value) and not (is_message or is_chunks):
+            raise InputError(f"{row.place}: the reply is not text. Give each reply as text, or a list of texts.")
+        content = value if _is_nested(value) else "" if value is None or _is_nan(value) else str(value)
+        message: Any = value if is_message else {"content": content}
+        yield _read(name, message, fields, is_alone=len(values) == 1)
 
 
-def _read(name: str, written: str, fields: Mapping[str, Any], is_alone: bool) -> Foreign:
+def _read(name: str, message: Mapping[str, Any], fields: Mapping[str, Any], is_alone: bool) -> ForeignReply:
     """As for a call of our own, a reply is final only if it was finished, cut off at the limit, or filtered."""
     error, reason = (_said(_first(fields, (column,))) for column in ("error", "finish_reason"))
     ending = ServerStatement(reason).ending if reason else None
     if error or ending in (Ending.BROKEN, Ending.UNEXPLAINED):
-        return Foreign(name, None, error or f"it ended with {reason}")
-    thinking, text = split_thinking(written)
+        return ForeignReply(name, None, error or f"it ended with {reason}")
+    separate = {"reasoning": _said(_first(fields, _REASONING))} if is_alone else {}
+    thinking, text = read_message({**separate, **message})
     reply = Reply(
         text,
-        (is_alone and _said(_first(fields, _REASONING))) or thinking,
+        thinking,
         ending and ending.finish_reason,
         _usage(fields) if is_alone else {},
         refusal=Fault.FILTERED.value if ending is Ending.FILTERED else None,
     )
-    is_final = text.strip() or reply.reasoning.strip() or ending in (Ending.CUT, Ending.FILTERED)
-    return Foreign(name, reply) if is_final else Foreign(name, None, "the reply is empty")
+    if reply.reasoning and not ending and _said(message.get("content")) and isinstance(message["content"], str):
+        return ForeignReply(name, reply)  # no parser has touched it, so the thinking is all that the model wrote
+    is_final = text.strip() or reply.reasoning or ending in (Ending.CUT, Ending.FILTERED)
+    return _final(name, reply) if is_final else ForeignReply(name, None, "the reply is empty")
+
+
+def _final(name: str, reply: Reply) -> ForeignReply:
+    return ForeignReply(name, None, Fault.ONLY_THINKING.value) if reply.is_only_thinking else ForeignReply(name, reply)
 
 
 def _said(value: Any) -> str:

@@ -1,20 +1,20 @@
-"""What the loop needs from each of the three stages that call models."""
+"""What the solver, the grader and the critic have in common."""
 
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from ..engine.jobs import Errand
-from ..engine.outcome import Outcome
-from ..engine.plan import Expected
+from ..llm.costs import Expected
+from ..llm.faults import CallFailed
+from ..llm.session import Session
 from ..records import Question
-from ..settings import Settings
 from ..store.run import Run
 from .selection import Selection
 
 
 @dataclass(frozen=True)
-class Tally:
+class Counts:
     """How one stage left one model's run."""
 
     model: str
@@ -30,26 +30,11 @@ class Stage:
     name: ClassVar[str]  # the command's, and its place in the manifest
     advice: ClassVar[str] = ""  # for a model that cannot be used
 
-    def __init__(self, selection: Selection, run: Run, settings: Settings) -> None:
-        self.selection, self.run = selection, run
-        self.description: dict[str, Any] = {}  # for the manifest
-
-    @property
-    def settings(self) -> Settings:
-        return self.selection.sitting.settings
-
-    def use_judges(self, role: str, judges: tuple[str, ...]) -> None:
-        sitting, changes = self.selection.sitting, dict[str, Any]({role: judges})
-        self.selection = replace(self.selection, sitting=replace(sitting, settings=replace(self.settings, **changes)))
-
-    def samples(self) -> Iterator[tuple[Question, int]]:
-        """Where the work starts, when this is the command's first stage."""
-        for question in self.selection.marked_questions:
-            yield from ((question, index) for index in range(len(self.run.samples(question))))
-
-    def errand(self, question: Question, index: int) -> Errand | None:
-        """None if the sample is not ready for this stage, or has no need of it."""
-        raise NotImplementedError
+    def __init__(self, selection: Selection, run: Run, session: Session) -> None:
+        self.selection, self.run, self.session = selection, run, session
+        self.benchmark, self.settings = selection.benchmark, selection.sitting.settings
+        self.failures: dict[str, str] = {}  # by question
+        self._is_described = False
 
     def models(self) -> tuple[str, ...]:
         """Those that it may call."""
@@ -59,21 +44,34 @@ class Stage:
         """Those that must be usable before an earlier stage is paid for."""
         return ()
 
-    def expected(self, question: Question, index: int, reply_tokens: float) -> Iterable[Expected]:
+    def expected_calls(self, question: Question, reply_tokens: float) -> Iterable[Expected]:
         """For a dry run: the calls that a sample is likely to need once the earlier stages are through with it."""
         return ()
 
-    def warnings(self) -> Iterable[str]:
-        """Those that are due once it is known that something will be paid for."""
+    def before_calls(self) -> Iterable[str]:
+        """The last checks, once it is known that something will be paid for. Returns the warnings."""
         return ()
 
-    def close(self, outcome: Outcome) -> None:
+    def description(self) -> dict[str, Any]:
+        """What the manifest, and so every table, says of how this stage was run."""
         raise NotImplementedError
 
-    def tally(self) -> Tally:
+    def describe_once(self) -> None:
+        """Call this before each save: a command that stores nothing must not relabel the run."""
+        if not self._is_described:
+            self._is_described = True
+            self.run.describe(self.name, self.description())
+
+    def close(self) -> None:
+        self.run.note_failures(self.name, self.failures, {question.id for question in self.selection.questions})
+
+    def counts(self) -> Counts:
         raise NotImplementedError
 
-    def note_failures(self, errands: Iterable[Any]) -> dict[str, str]:
-        failures = {errand.question.id: errand.failure for errand in errands if errand.failure}
-        self.run.note_failures(self.name, failures)
-        return failures
+    @contextlib.contextmanager
+    def noting_failure(self, question: Question) -> Iterator[None]:
+        try:
+            yield
+        except CallFailed as failure:
+            self.failures[question.id] = str(failure)
+            raise

@@ -8,9 +8,9 @@ from ..errors import InputError
 from ..records import Spend
 from ..settings import Settings
 from ..store import fingerprints
-from ..store.contents import read_contents
-from ..store.original import is_failed_call
+from ..store.conversion import is_failed_call
 from ..store.paths import RunFiles, find_runs
+from ..store.predictions import read_contents
 from ..store.sample import Sample, read_spend
 from .opening import model_name, open_run, stored_models
 from .selection import Selection, selections

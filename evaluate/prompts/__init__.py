@@ -53,10 +53,12 @@ class Prompts:
         return " ".join(_identity(self.language, name, self.texts[name]) for name in names)
 
     def label(self, *names: str) -> str:
-        """How tables name these prompts."""
+        """How tables name these prompts. Each released wording has its own version."""
         identity = self.identity(*names)
-        is_default = all(word.startswith("default:") for word in identity.split())
-        return f"default ({self.language})" if is_default else f"custom ({digest(identity)[:8]})"
+        if not all(word.startswith("default:") for word in identity.split()):
+            return f"custom ({digest(identity)[:8]})"
+        version = 1 + max(RELEASED[self.language][name].index(digest(self.texts[name])) for name in names)
+        return f"default ({self.language}, v{version})"
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..records import SOLVER, Spend
 from .columns import BUDGETS, ERROR_KINDS, FULL_BUDGET, HALF_BUDGET, HEADLINES, OES_BUDGET
 from .pool import FILTERED
-from .results import MARKED, MISSING, Attempt, Estimate
+from .results import MISSING, Attempt, Estimate
 from .scores import Scores, mean
 from .scoring import Scoring
 from .statistics import Floats, accuracy_interval, pass_at, score_interval
@@ -105,7 +105,7 @@ def count_figures(questions: Sequence[tuple[Attempt, ...]]) -> Figures:
     return {
         "truncated": sum(reply.truncated for reply in replies if reply),
         "refused": sum(bool(reply.refusal) for reply in replies if reply),
-        "unread": sum(one.script.mark.unread for one in attempts if one.script.mark and one.state == MARKED),
+        "unread": 0,
         "missing": sum(samples[0].state == MISSING for samples in questions),
         "excluded": sum(samples[0].why_left_out == FILTERED for samples in questions),
         "overridden": sum(attempt.override is not None for attempt in attempts),

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..records import PANEL, READER, RULE, UNREAD
+from ..records import PANEL, READER, RULE
 from .columns import column_named
 from .pool import OVERRIDE
 from .results import IMPORTED, MARKED, ORIGINAL, ModelRow, Table
@@ -41,7 +41,6 @@ _OPTIONS = {
 _DECIDED = {
     RULE: "marked by rule",
     READER: "read by a model{readers}, which saw no key, before a rule marked the options chosen",
-    UNREAD: "given 0 because no rule could read which options were chosen",
     PANEL: "marked by a panel of models",
     OVERRIDE: "overridden by a person",
 }

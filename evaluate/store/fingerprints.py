@@ -14,12 +14,13 @@ import xxhash
 
 from ..errors import InputError
 from ..files.pictures import picture_digest
-from ..records import Question
+from ..records import Prompt, Question
 
 VERSION = 1
 # A reply that we did not ask for carries its origin in place of the parts, so no prompt or setting makes it stale.
 ORIGINAL, IMPORTED = "original", "imported"
 PARTS = ("question", "pictures", "prompt", "settings")
+_PROMPT_TEXT = "prompt_text"
 
 Fingerprint = Mapping[str, Any]
 
@@ -85,7 +86,25 @@ def changed_parts(stored: Fingerprint, wanted: Fingerprint) -> list[str]:
     if stored.get("origin") == ORIGINAL and wanted.get("options_added"):
         return ["question"]
     known = PARTS if "origin" not in stored else ("question",) if stored.get("tied") else ()
-    return [part for part in known if stored.get(part) != wanted[part]]
+    changed = [part for part in known if stored.get(part) != wanted[part]]
+    is_reworded = _PROMPT_TEXT in stored.keys() & wanted.keys() and stored[_PROMPT_TEXT] != wanted[_PROMPT_TEXT]
+    return changed or ["prompt"] * is_reworded
+
+
+def of_prompt_text(prompt: Prompt) -> Fingerprint:
+    """A further part of a fingerprint, which counts only where the stored one has it too."""
+    return {_PROMPT_TEXT: digest(prompt.system, *(part for part in prompt.parts if isinstance(part, str)))}
+
+
+def is_same(stored: Fingerprint | str, wanted: Fingerprint | str) -> bool:
+    if isinstance(stored, str) or isinstance(wanted, str):
+        return stored == wanted
+    return "origin" not in stored and not changed_parts(stored, wanted)
+
+
+def unused(fingerprint: Fingerprint | str) -> str:
+    """What a paid reply that is no answer is kept under: it adds to the cost, but no request finds it."""
+    return f"unused:{digest(fingerprint)}"
 
 
 def of_mark(question: Question, reply: str) -> str:

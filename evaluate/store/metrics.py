@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from ..grading import find_boxes
 from ..grading.votes import award, process_scores, read_original_vote, read_vote
 from ..records import PANEL, RULE, Critique, Mark, Question, Reading, Vote
 from . import fingerprints
@@ -16,7 +15,6 @@ _MARK_KEYS = (
     *("votes", "panel_split", "reading", "figures", "protocol", "mark_fingerprint", "mark_basis", "ARL_w"),
 )
 _CRITIQUE_KEYS = ("process_eval", "critic", "error_num", "CIE", "LAE", "DRE", "critique_fingerprint")
-_CRITIQUE_BOXES = 4
 
 
 def is_mark_key(name: str) -> bool:
@@ -33,7 +31,7 @@ def without(metrics: Mapping[str, Any], *groups: Callable[[str], bool]) -> Field
 
 
 def with_scores(metrics: Mapping[str, Any]) -> Fields:
-    """Old readers expect PES and OES in the file; we always derive them."""
+    """PES and OES belong to the original's file format; we always derive them."""
     values = {name: value for name, value in metrics.items() if name not in ("PES", "OES")}
     if values.get("outcome_score") is not None and values.get("error_num") is not None:
         values["PES"], values["OES"] = process_scores(values["outcome_score"], values["error_num"])
@@ -75,15 +73,13 @@ def with_critique(metrics: Mapping[str, Any], critique: Critique, question: Ques
 
 
 def read_mark(metrics: Mapping[str, Any], question: Question, reply: str) -> Mark | None:
-    """None if there is none, if its key or reply has changed, or if it rests on a failed call."""
+    """None if there is none, or if its key or reply has changed."""
     if metrics.get("outcome_score") is None:
         return None
     if "mark_fingerprint" not in metrics:
         return _original_mark(metrics, question)
     if metrics["mark_fingerprint"] != fingerprints.of_mark(question, reply):
         return None
-    if "undecided" in metrics.get("figures", ()) and metrics.get("reason", "").startswith("not shown to equal the key"):
-        return None  # the first release gave OlympicArena and PolyMath this 0 without being asked to
     votes = tuple(
         Vote(vote["verifier"], vote["right"], vote["parts"], vote["points"], text)
         for vote in metrics.get("votes", ())
@@ -106,16 +102,15 @@ def read_critique(metrics: Mapping[str, Any], question: Question, reply: str) ->
     if metrics.get("error_num") is None:
         return None
     text = metrics.get("process_eval") or ""
-    if "critique_fingerprint" in metrics:
-        if metrics["critique_fingerprint"] != fingerprints.of_critique(question, reply):
-            return None
-    elif "process_eval" in metrics and len(find_boxes(text)) < _CRITIQUE_BOXES:
-        return None  # the original stores a failed call as "no errors"
+    if "critique_fingerprint" in metrics and metrics["critique_fingerprint"] != fingerprints.of_critique(
+        question, reply
+    ):
+        return None
     kinds = (bool(metrics.get(kind)) for kind in ("CIE", "LAE", "DRE"))
     return Critique(metrics.get("critic", ""), text, int(metrics["error_num"]), *kinds)
 
 
-def original_votes(metrics: Mapping[str, Any]) -> dict[str, str]:
+def original_vote_texts(metrics: Mapping[str, Any]) -> dict[str, str]:
     """Each verifier's text, in a mark that the original release wrote."""
     if "mark_fingerprint" in metrics:
         return {}
@@ -131,10 +126,8 @@ def original_vote(verifier: str, text: str, question: Question, reply: str | Non
     return None if right is None else Vote(verifier, right, parts, award(question.points, right, parts), text)
 
 
-def _original_mark(metrics: Mapping[str, Any], question: Question) -> Mark | None:
-    texts = original_votes(metrics)
-    if not all(map(find_boxes, texts.values())):
-        return None  # the original stores a failed call as a vote of zero
+def _original_mark(metrics: Mapping[str, Any], question: Question) -> Mark:
+    texts = original_vote_texts(metrics)
     votes = (original_vote(verifier, text, question) for verifier, text in texts.items())
     return Mark(
         points=metrics["outcome_score"],

@@ -1,29 +1,28 @@
 """One model's run: its entries matched to a paper, and each change saved as it is made."""
 
-import contextlib
 import glob
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from ..files.storage import remove_drafts, write_atomically
-from ..records import Paper, Question, Reply, Script
-from . import original, sharing
-from .contents import COUNTED, read_contents
+from ..records import SOLVER, Paper, Question, Reply, Script
+from ..redaction import redact
+from . import conversion, fingerprints
 from .fingerprints import Fingerprint
 from .journal import Journal
 from .manifest import Manifest, write_manifest
 from .matching import ids_can_shift, match
 from .paths import RunFiles
-from .predictions import write_predictions
-from .sample import Fields, PaidCall, Sample, call_fields, reply_fields
+from .predictions import COUNTED, read_contents, write_predictions
+from .sample import Fields, PaidCall, Sample, call_fields, reply_fields, take_over
 
 
 class Run:
     """A writable run needs the lock on its predictions file. Changes to any other stay in memory."""
 
     def __init__(
-        self, files: RunFiles, manifest: Manifest, paper: Paper, filters: original.Filters, writable: bool
+        self, files: RunFiles, manifest: Manifest, paper: Paper, filters: conversion.Filters, writable: bool
     ) -> None:
         self.files, self.manifest, self.paper = files, manifest, paper
         self.solver: str = manifest.stages.get("solve", {}).get("model") or manifest.model  # called under its label
@@ -31,17 +30,16 @@ class Run:
         self._journal = Journal(files.journal)
         self._contents = read_contents(files)
         self._journaling = False
-        self._description: dict[str, Fields] = {}
-        self._described: set[str] = set()
+        self._is_described_anew = self._is_converted = False
         self._needs_backup = bool(self._contents.unplaced)
         entries = list(self._contents.entries.values())
         if self._contents.unplaced:
-            entries += original.place(self._contents.unplaced, paper, filters, files.predictions)
+            entries += conversion.place(self._contents.unplaced, paper, filters, files.predictions)
         self._matched = match(entries, paper.questions, ids_can_shift(manifest.source))
         for question in paper.questions:
             entry = self._matched.get(question.id, {})
             if "prediction" in entry and "fingerprint" not in entry:  # someone has given the original's entries ids
-                self._matched[question.id], self._needs_backup = original.adopt(entry, question), True
+                self._matched[question.id], self._needs_backup = conversion.adopt(entry, question), True
         self._ids_moved = any(entry["id"] != name for name, entry in self._matched.items())
         self._unsaved = self._contents.replayed
         self._bind()
@@ -61,6 +59,11 @@ class Run:
         samples = self._contents.samples(question.id)
         return samples[index] if index < len(samples) else Sample({})
 
+    def reply(self, question: Question, index: int) -> Reply | None:
+        """If there is one, and it was given to the question as it is now."""
+        sample = self.sample(question, index)
+        return sample.reply if sample.answers(question) else None
+
     def scripts(self, questions: Iterable[Question]) -> list[Script]:
         return [
             self._script(question, index, sample, samples[0].metrics.get("excluded"))
@@ -75,27 +78,50 @@ class Run:
         for question in questions:
             if question.id in other.entries:
                 for index, sample in enumerate(other.samples(question)):
-                    gained |= sharing.take_over(self._contents.sample(question.id, index), sample)
+                    gained |= take_over(self._contents.sample(question.id, index), sample)
         self._unsaved |= gained
         return gained
 
-    @contextlib.contextmanager
-    def describing(self, stage: str, description: Fields) -> Iterator[None]:
-        """The manifest takes it with the stage's first result, so a command that bought nothing relabels nothing."""
-        self._description = {stage: description} if description and stage not in self._described else {}
-        try:
-            yield
-        finally:
-            self._description = {}
+    def convert(self, facts: conversion.SolverFacts, is_solver: Callable[[str], bool]) -> None:
+        """Reread what earlier releases stored. The file changes only with the next write."""
+        conversion.number_prompts(self.manifest)
+        for sample in self._contents.every_sample():
+            self._is_converted |= conversion.set_aside_unknown_reply(sample, facts)
+            self._is_converted |= conversion.drop_unknown_marks(sample, is_solver)
 
-    def describe_now(self, stage: str, description: Fields) -> None:
-        self.manifest.stages[stage] = self.manifest.stages.get(stage, {}) | description
+    def raise_token_limit(self, question: Question, former_settings: str, settings: str) -> None:
+        """A reply that ended by itself under a benchmark's former, lower default answers today's request too."""
+        for sample in self.samples(question):
+            if sample.fingerprint.get("settings") == former_settings and sample.fields.get("finish_reason") != "length":
+                sample.fields["fingerprint"] = {**sample.fingerprint, "settings": settings}
+                self._is_converted = True
 
-    def note_failures(self, stage: str, failures: dict[str, str]) -> None:
+    def set_aside(self, places: Iterable[tuple[Question, int]], *, for_good: bool) -> None:
+        """Make these samples missing, and keep their replies. Unless `for_good`, the same request finds them again."""
+        samples = [self.sample(question, index) for question, index in places]
+        for sample in samples:
+            sample.set_aside(sample.fingerprint)
+            for call in sample.fields.get("calls", ()) if for_good else ():
+                if call["role"] == SOLVER:
+                    call["fingerprint"] = f"replaced:{fingerprints.digest(call['fingerprint'])}"
+        if samples and self._writable:
+            self._save()
+
+    def describe(self, stage: str, description: Fields) -> None:
+        """The manifest is written with the next result, or on closing."""
+        kept = {name: value for name, value in self.manifest.stages.get(stage, {}).items() if name == "failures"}
+        self.manifest.stages[stage] = description | kept
+        self._is_described_anew = True
+
+    def note_failures(self, stage: str, failures: dict[str, str], selected: Collection[str]) -> None:
+        earlier = self.manifest.stages.get(stage, {}).get("failures", {})
         if failures or stage in self.manifest.stages:
-            self.manifest.stages.setdefault(stage, {})["failures"] = failures
+            others = {name: reason for name, reason in earlier.items() if name not in selected}
+            self.manifest.stages.setdefault(stage, {})["failures"] = others | {
+                name: redact(reason) for name, reason in failures.items()
+            }
 
-    def proven_judges(self, *roles: str) -> set[str]:
+    def judges_that_answered(self, *roles: str) -> set[str]:
         calls = (call for sample in self._contents.every_sample() for call in sample.fields.get("calls", ()))
         answered = (call for call in calls if call["prediction"] and not call.get("refusal"))
         return {call["model"] for call in answered if not roles or call["role"] in roles}
@@ -151,14 +177,12 @@ class Run:
 
     def _record(self, question: Question, index: int, **change: Any) -> None:
         record = {"id": question.id, "sample": index, **change}
-        described, self._description = self._description, {}
-        self.manifest.stages |= {stage: dict(description) for stage, description in described.items()}
-        self._described.update(described)
+        is_described_anew, self._is_described_anew = self._is_described_anew, False
         try:
             if self._writable:
                 if not self._journaling:
                     self._begin_journal()
-                elif described:
+                elif is_described_anew:
                     write_manifest(self.files.manifest, self.manifest)
                 self._journal.append(record)
         finally:
@@ -167,7 +191,7 @@ class Run:
 
     def _begin_journal(self) -> None:
         """The journal's records must apply to the file as it is on disk."""
-        if self._unsaved or self._needs_backup:
+        if self._unsaved or self._needs_backup or self._is_converted:
             self._save()
         else:
             write_manifest(self.files.manifest, self.manifest)
@@ -187,10 +211,30 @@ class Run:
         ]
         write_predictions(path, sorted(numbered, key=lambda pair: pair[0]))
         self._journal.clear()
-        self._unsaved = False
+        self._unsaved = self._is_converted = False
 
     def _script(self, question: Question, index: int, sample: Sample, excluded: bool | None) -> Script:
         if not sample.answers(question):
-            return Script(question, self.model, index, excluded=excluded, spend=sample.spend())
+            return Script(
+                question,
+                self.model,
+                index,
+                excluded=excluded,
+                spend=sample.spend(),
+                problem=self._failure("solve", question) or sample.why_set_aside,
+            )
         mark, critique = sample.mark(question), sample.critique(question)
-        return Script(question, self.model, index, sample.reply, mark, critique, excluded, sample.spend())
+        return Script(
+            question,
+            self.model,
+            index,
+            sample.reply,
+            mark,
+            critique,
+            excluded,
+            sample.spend(),
+            problem="" if mark else self._failure("evaluate", question),
+        )
+
+    def _failure(self, stage: str, question: Question) -> str:
+        return self.manifest.stages.get(stage, {}).get("failures", {}).get(question.id, "")

@@ -1,11 +1,11 @@
 """One sample of one question, as the predictions file holds it. Fields that we do not know are kept."""
 
-import math
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..records import SOLVER, Critique, Mark, Question, Reply, Spend
+from ..records import SOLVER, Critique, Mark, Question, Reply, Spend, finite_number, output_tokens
 from . import fingerprints, metrics
 from .fingerprints import Fingerprint
 
@@ -20,11 +20,6 @@ class PaidCall:
     fingerprint: Fingerprint | str
     reply: Reply
     attempt: int = 0  # a judge whose reply cannot be read is asked again
-
-
-def unused(fingerprint: Fingerprint | str) -> str:
-    """What a wasted call is kept under: it adds to the cost, but no request finds it."""
-    return f"unused:{fingerprints.digest(fingerprint)}"
 
 
 def reply_fields(reply: Reply, model: str, fingerprint: Fingerprint | str) -> Fields:
@@ -49,45 +44,27 @@ def read_call(fields: Fields) -> PaidCall:
 
 
 def read_reply(fields: Fields) -> Reply:
-    metadata = fields.get("metadata") or {}
-    usage = dict(metadata.get("usage") or {})
-    tokens = _tokens(metadata)
-    usage.pop("completion_tokens", None)
-    return Reply(
-        text=fields["prediction"] or "",
-        reasoning=fields.get("reasoning") or "",
-        finish_reason=fields.get("finish_reason"),
-        usage=usage if tokens is None else {**usage, "completion_tokens": tokens},
-        seconds=_number(metadata.get("total_time")),
-        cost=_number(metadata.get("cost")),
-        refusal=fields.get("refusal"),
-        max_tokens=metadata.get("max_tokens"),
-        served_model=metadata.get("served_model"),
-        system_fingerprint=metadata.get("system_fingerprint"),
-    )
+    return Reply.of(fields["prediction"] or "", fields.get("metadata") or {}, fields)
 
 
 def read_spend(fields: Fields) -> Spend:
     metadata = fields.get("metadata") or {}
-    cost = _number(metadata.get("cost"))
-    return Spend(1, int(cost is None), cost or 0.0, _tokens(metadata) or 0)
-
-
-def _tokens(metadata: Fields) -> int | None:
-    tokens = _number((metadata.get("usage") or {}).get("completion_tokens"))
-    tokens = _number(metadata.get("tokens")) if tokens is None else tokens
-    return None if tokens is None else int(tokens)
-
-
-def _number(value: Any) -> float | None:
-    try:
-        return float(value) if value is not None and math.isfinite(float(value)) else None
-    except (TypeError, ValueError):
-        return None
+    cost = finite_number(metadata.get("cost"))
+    return Spend(1, int(cost is None), cost or 0.0, output_tokens(metadata) or 0)
 
 
 def _identity(call: Fields) -> tuple[Any, ...]:
     return call.get("role"), call.get("model"), call.get("fingerprint"), call.get("attempt", 0)
+
+
+def _same_purchase(one: Fields, other: Fields) -> bool:
+    """Two calls that gave the same text still differ in their time, unless they came from a batch."""
+
+    def facts(call: Fields) -> tuple[Any, ...]:
+        metadata = call.get("metadata") or {}
+        return call.get("prediction"), call.get("reasoning"), metadata.get("total_time"), metadata.get("usage")
+
+    return facts(one) == facts(other)
 
 
 class Sample:
@@ -99,11 +76,14 @@ class Sample:
         return read_reply(self.fields) if "prediction" in self.fields else None
 
     @property
-    def is_void(self) -> bool:
-        """A failed call that was stored as a reply, with no text and no output tokens. It can be asked again."""
-        if "prediction" not in self.fields or (self.fields["prediction"] or "").strip():
-            return False
-        return read_reply(self.fields).is_empty and self.fingerprint.get("origin") != fingerprints.IMPORTED
+    def has_reply(self) -> bool:
+        return "prediction" in self.fields
+
+    @property
+    def why_set_aside(self) -> str:
+        """Why the last reply that was stored here turned out to be no answer."""
+        last: Fields = next((call for call in reversed(self.fields.get("calls", ())) if call["role"] == SOLVER), {})
+        return last.get("set_aside", "")
 
     @property
     def fingerprint(self) -> Fingerprint:
@@ -119,7 +99,7 @@ class Sample:
 
     def answers(self, question: Question) -> bool:
         """Whether there is a reply, given to this wording of the question."""
-        return "prediction" in self.fields and not self.is_void and fingerprints.fits(self.fingerprint, question)
+        return "prediction" in self.fields and fingerprints.fits(self.fingerprint, question)
 
     def mark(self, question: Question) -> Mark | None:
         return metrics.read_mark(self.metrics, question, self.fields["prediction"] or "")
@@ -142,22 +122,30 @@ class Sample:
     def set_reply(self, reply: Fields) -> None:
         """The reply that it replaces joins the kept calls, and that reply's marks go."""
         is_same = all(self.fields.get(key) == reply.get(key) for key in ("prediction", "reasoning", "fingerprint"))
-        if is_same and (not self.is_void or read_reply(reply).is_empty):
+        if is_same:
             return
-        if self.is_void:  # it still counts towards the cost
-            self.fields["fingerprint"] = unused(self.fingerprint)
-        if "prediction" in self.fields:
-            self.fields.setdefault("calls", []).append(self._reply_as_call())
-        for key in _REPLY_KEYS:
-            self.fields.pop(key, None)
+        self.set_aside(self.fingerprint)
         self.fields.update(reply)
-        self.set_metrics(metrics.without(self.metrics, metrics.is_mark_key, metrics.is_critique_key))
         if "calls" in self.fields:
             self.fields["calls"] = [call for call in self.fields["calls"] if not self._is_reply(call)]
 
+    def set_aside(self, fingerprint: Fingerprint | str, reason: str = "") -> None:
+        """Keep the reply among the calls, under this fingerprint, and drop its marks."""
+        if self.has_reply:
+            call = self._reply_as_call() | {"fingerprint": fingerprint, "attempt": len(list(self.calls(SOLVER)))}
+            self.fields.setdefault("calls", []).append(call | {"set_aside": reason} if reason else call)
+        for key in _REPLY_KEYS:
+            self.fields.pop(key, None)
+        self.set_metrics(metrics.without(self.metrics, metrics.is_mark_key, metrics.is_critique_key))
+
+    def holds(self, call: Fields) -> bool:
+        """Whether this very reply of the solver is here already, perhaps set aside."""
+        return any(own["role"] == SOLVER and _same_purchase(own, call) for own in self.paid())
+
     def add_call(self, call: Fields) -> bool:
         """False if it is there already."""
-        if self._is_reply(call) or any(_identity(kept) == _identity(call) for kept in self.fields.get("calls", ())):
+        is_known = any(_identity(kept) == _identity(call) for kept in self.fields.get("calls", ()))
+        if is_known and (call["role"] != SOLVER or self.holds(call)):
             return False
         self.fields.setdefault("calls", []).append(call)
         return True
@@ -172,5 +160,25 @@ class Sample:
         return {"role": SOLVER, "attempt": 0, "model": "", "fingerprint": {}, **own}
 
     def _is_reply(self, call: Fields) -> bool:
-        same = all(call.get(key) == self.fields.get(key) for key in ("prediction", "fingerprint"))
-        return call["role"] == SOLVER and same
+        is_restored = call["fingerprint"] == fingerprints.unused(self.fingerprint) and _same_purchase(call, self.fields)
+        is_same = all(call.get(key) == self.fields.get(key) for key in ("prediction", "fingerprint"))
+        return call["role"] == SOLVER and (is_same or is_restored)
+
+
+def take_over(own: Sample, other: Sample) -> bool:
+    """Copy what an overlapping run has paid for. What `own` has stands. Returns whether it gained anything."""
+    gained = False
+    if other.has_reply and not own.has_reply and not own.holds(next(other.paid())):
+        shared = {name: value for name, value in other.fields.items() if name not in ("id", "samples", "calls")}
+        own.fields.update(copy.deepcopy(shared))
+        gained = True
+    for call in other.paid():
+        if not (call["role"] == SOLVER and own.holds(call)):
+            gained |= own.add_call(call)
+    if own.fields.get("prediction") == other.fields.get("prediction"):
+        for belongs in (metrics.is_mark_key, metrics.is_critique_key):
+            theirs = {name: value for name, value in other.metrics.items() if belongs(name)}
+            if theirs and not any(map(belongs, own.metrics)):
+                own.set_metrics(metrics.with_scores(own.metrics | theirs))
+                gained = True
+    return gained

@@ -4,37 +4,13 @@ import asyncio
 import functools
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from livek12bench.evaluate.config import load_settings
-from livek12bench.evaluate.llm.client import Request, complete
+from livek12bench.evaluate.llm.client import acall_llm
 from livek12bench.evaluate.llm.faults import CallError
-from livek12bench.evaluate.llm.routes import find_route
 from livek12bench.evaluate.records import DEFAULT_MAX_TOKENS
 
 __all__ = ["CallError", "acall_llm", "call_llm"]
-
-
-async def acall_llm(
-    messages: Sequence[Mapping[str, Any]],
-    model: str,
-    max_tokens: int = DEFAULT_MAX_TOKENS,
-    base_url: str | None = None,
-    api_key: str | None = None,
-    **kwargs: Any,
-) -> tuple[str, dict[str, Any]]:
-    """Ask once, and return the reply's text and metadata. A failure raises `CallError`.
-
-    Further keywords go to LiteLLM, such as `temperature`, `timeout`, `stream` or `num_retries`.
-    """
-    settings = replace(load_settings(), base_url=base_url)
-    route = find_route(model, settings, api_key=api_key)
-    limit = route.limit(max_tokens)
-    timeout, stream = kwargs.pop("timeout", None) or settings.timeout, bool(kwargs.pop("stream", False))
-    reply = await complete(Request(route, messages, limit, timeout, kwargs, stream))
-    details = {"finish_reason": reply.finish_reason, "reasoning": reply.reasoning, "refusal": reply.refusal}
-    return reply.text, replace(reply, max_tokens=limit).metadata() | details
 
 
 def call_llm(

@@ -5,8 +5,8 @@ from batch_servers import Anthropic, Azure, Gemini, OpenAi
 from exam import choice, write_paper
 
 QUICK = """
-import livek12bench.evaluate.engine.batches.broker as broker, livek12bench.evaluate.engine.batches.desk as desk
-broker.FIRST_PAUSE_SECONDS = broker.LONGEST_PAUSE_SECONDS = broker.SETTLING_SECONDS = 0.05
+import livek12bench.evaluate.llm.batches.client as client
+client.FIRST_PAUSE_SECONDS = client.LONGEST_PAUSE_SECONDS = client.SETTLING_SECONDS = 0.05
 """
 
 

@@ -15,8 +15,9 @@ def test_a_row_is_what_a_plain_call_sends_and_costs_half(solve, providers, tmp_p
     write_paper(tmp_path, [choice(0, images=["figure.png"]), choice(1)])
     served = {provider.model: provider for provider in providers} | {"gpt-5-pro": providers[0]}  # Responses API only
     flags = ("--models", *served, "--reasoning-effort", "high", "--extra-body", '{"mine": 1}', "--max-tokens", "9000")
-    solve(*flags, "--run-id", "plain")
-    solve(*flags, "--batch", "--repeats", "2")
+    for own in (("--run-id", "plain"), ("--batch", "--repeats", "2")):
+        assert "gpt-5-pro: a setting was refused: extra_body.mine would not" in solve(*flags, *own, status=2).err
+        solve("--models", "gpt-5-pro", "--reasoning-effort", "high", "--max-tokens", "9000", *own)
     for provider in providers:
         plain = {(row.model, row.number): row.body for row in provider.plain}
         rows = [row for job in provider.jobs.values() for row in job.rows]
@@ -56,8 +57,8 @@ def test_only_the_rest_of_an_expired_or_partly_failed_batch_is_asked_again(solve
 def test_batches_are_split_by_rows_by_bytes_and_by_the_room_in_the_queue(solve, providers):
     openai, azure = providers[:2]
     write_limits = """
-from livek12bench.evaluate.llm.batches import anthropic, gemini
-gemini.GeminiBatches.most_rows, anthropic.AnthropicBatches.most_bytes = 4, 1
+from livek12bench.evaluate.llm.batches import providers
+providers.GeminiBatches.most_rows, providers.AnthropicBatches.most_bytes = 4, 1
 """
     full = Refused(400, "Enqueued token limit reached for gpt-5.", "token_limit_exceeded")
 

@@ -10,14 +10,12 @@ import pytest
 from batch_servers import KEY, Job, Refused, Row
 from exam import by_id, proof, write_paper
 
-from livek12bench.evaluate.engine.batches.journal import Batch, read_batches
-from livek12bench.evaluate.engine.batches.slips import call_digest
-from livek12bench.evaluate.engine.jobs import Call
 from livek12bench.evaluate.errors import InputError
-from livek12bench.evaluate.records import Prompt, Reply
+from livek12bench.evaluate.llm.batches.journal import Batch, call_digest, read_batches
+from livek12bench.evaluate.records import Call, Prompt, Reply
 
 KILL_AS_THE_THIRD_IS_MARKED = """
-import itertools, os, livek12bench.evaluate.engine.batches.journal as journal
+import itertools, os, livek12bench.evaluate.llm.batches.journal as journal
 mark, count = journal.Batch.mark_taken, itertools.count(1)
 journal.Batch.mark_taken = lambda *row: os.kill(os.getpid(), 9) if next(count) == 3 else mark(*row)
 """

@@ -1,7 +1,7 @@
 import pytest
 from exam import ideal, write_paper
 
-QUICK_BACK_OFF = "import livek12bench.evaluate.engine.lane as lane; lane.FIRST_BACK_OFF_SECONDS = 0.02\n"
+QUICK_BACK_OFF = "import livek12bench.evaluate.llm.limiter as limiter; limiter.FIRST_BACKOFF_SECONDS = 0.02\n"
 
 
 @pytest.fixture
@@ -21,3 +21,13 @@ def stage(cli, server, tmp_path):
     run.start = lambda command, *flags, **options: cli.start(*arguments(command, flags), **options)
     run.paper = lambda questions: write_paper(tmp_path, questions)
     return run
+
+
+@pytest.fixture
+def hosted(stage, cli, server):
+    """As `stage`, but `m` is a provider's model, and not one on the user's own server."""
+    cli.configure('models.m = {model = "qwen3.8-flash"}')
+    env = {"DASHSCOPE_API_KEY": "key-for-the-test", "DASHSCOPE_API_BASE": server.url}
+    return lambda command, *flags, **options: cli(
+        command, "--json", "paper.json", "--model", "m", *flags, env=env, before=QUICK_BACK_OFF, **options
+    )

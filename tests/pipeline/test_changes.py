@@ -161,4 +161,5 @@ def test_repeats_add_samples_beside_the_first(stage, server, tmp_path):
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_each_default_prompt_is_listed_as_released(language):
-    assert load_prompts(language).label(*NAMES) == f"default ({language})"
+    assert load_prompts(language).label(*NAMES) == f"default ({language}, v2)"
+    assert load_prompts(language).label("system_prompt") == f"default ({language}, v1)"

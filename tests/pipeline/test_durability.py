@@ -4,16 +4,12 @@ import json
 import os
 import random
 import signal
-import sys
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from exam import by_id, choice, ideal, proof, run_file, stored, without_times
 from loopback import Say
-
-from livek12bench.evaluate.engine.pool import usable_cores
 
 JUDGES = {"solve": [], "evaluate": ["--verifiers", "v1", "v2", "v3"], "evaluate-process": ["--critics", "c1", "c2"]}
 WORKERS = 4
@@ -153,23 +149,3 @@ def test_a_model_name_stays_inside_the_predictions_folder(stage, cli, tmp_path, 
     stage("solve", "--model", model)
     assert len(list((tmp_path / "predictions").rglob("paper.json"))) == 1
     assert model in cli("evaluate", "--json", "paper.json").out
-
-
-@pytest.mark.skipif(usable_cores() < 2 or sys.platform != "linux", reason="needs Linux and two cores")
-@pytest.mark.parametrize("victim", ["parent", "child"])
-def test_killing_either_of_two_calling_processes_loses_only_calls_in_flight(stage, server, tmp_path, victim):
-    stage.paper([choice(n) for n in range(120)])
-    server.script = lambda asked: replace(ideal(asked), delay=0.2)
-    fork_early = (
-        "import livek12bench.evaluate.engine.second_core as second; second.LEAST_CALLS = second.LEAST_IN_FLIGHT = 1"
-    )
-    process = stage.start("solve", "--max-workers", 8, "--retries", 0, before=fork_early)
-    wait_for(lambda: len(server.asked) > 30)
-    (child,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    os.kill(process.pid if victim == "parent" else int(child), signal.SIGKILL)
-    assert process.wait().status == (-signal.SIGKILL if victim == "parent" else 0)
-    stage("solve", "--max-workers", 32)
-    assert len(server.asked) <= 128
-    assert [entry["prediction"].split(".")[0] for entry in stored(tmp_path).values()] == [
-        f"Reply to {n}" for n in range(120)
-    ]

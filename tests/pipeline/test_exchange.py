@@ -7,7 +7,7 @@ import random
 import pandas as pd
 import pytest
 from commands import Commands
-from exam import by_id, choice, ideal, proof, run_file, write_paper
+from exam import by_id, choice, ideal, number, proof, run_file, write_paper
 from loopback import Say
 
 PAPER = ("--json", "paper.json", "--model", "m")
@@ -75,8 +75,11 @@ def test_plain_rows_become_samples_and_never_replace_a_paid_reply(stage, cli, tm
         rows.to_json(path, orient="records", lines=suffix == "jsonl")
     else:
         getattr(rows, f"to_{suffix}")(path, index=False)
+    assert "other replies to 1 questions" in cli("import-replies", path, *PAPER, status=2).err
+    assert list(by_id(tmp_path)) == ["q0"]
     assert "kept: q0" in cli("import-replies", path, *PAPER, "--overwrite", status=1).err
     entries = by_id(tmp_path)
+    assert [call["prediction"] for call in entries["q0"]["calls"]] == ["B"]
     assert entries["q0"]["prediction"].startswith("Reply to 0")
     assert (entries["q1"]["prediction"], entries["q1"]["samples"][0]["prediction"]) == (rows["Response"][1], "C")
     assert "q2" not in entries
@@ -121,12 +124,61 @@ def test_a_colleagues_folder_is_merged_with_its_votes(stage, cli, server, tmp_pa
     server.script = lambda asked: Say(ideal(asked).text.replace("Reply", "Our reply"))
     stage("solve", "--ids", "q1,q2")
     before = run_file(theirs).read_bytes()
-    assert "kept: q1" in cli("import-replies", theirs / "predictions", *PAPER).err
+    assert "other replies" in cli("import-replies", theirs / "predictions", *PAPER, status=2).err
+    assert "kept: q1" in cli("import-replies", theirs / "predictions", *PAPER, "--overwrite").err
     server.asked.clear()
     stage("run", *judging)
     assert sorted("Our reply" in asked.text for asked in server.asked) == [True, True]
     assert run_file(theirs).read_bytes() == before
     assert "import" in " ".join(table(tmp_path)[0].values())
+
+
+def test_a_colleagues_whole_folder_is_imported_in_one_command(stage, cli, server, tmp_path):
+    theirs, judging = tmp_path / "colleague", ("--verifiers", "v1", "--critics", "c1", "--no-html")
+    flags = ("--json", "paper.json", "other.json", "--models", "m", "org/n", "--base-url", server.url, *judging)
+    for folder in (tmp_path, theirs):
+        write_paper(folder, [proof(n) for n in range(3)])
+        write_paper(folder, [choice(5)], "other")
+    Commands(theirs)("run", *flags, "--ids", "q1,q2,q5")
+    stage("run", *judging, "--ids", "q0,q1")
+    server.take()
+    assert "Imported 2 replies of m; 1 were" in cli("import-replies", theirs / "predictions").out
+    assert "Imported 0 replies of org/n; 3 were" in cli("import-replies", theirs / "predictions/org/n").out
+    assert list(json.loads(run_file(tmp_path, "org/n").read_text())) == ["1", "2"]
+    cli("run", *flags)
+    assert sorted((asked.model, number(asked)) for asked in server.asked) == [("c1", 0), ("org/n", 0), ("v1", 0)]
+
+    write_paper(theirs, [proof(7, id="q1")])
+    Commands(theirs)("solve", *PAPER, "--base-url", server.url, "--overwrite")
+    assert "q1 is another question" in cli("import-replies", theirs / "predictions", status=2).err
+
+
+THOUGHT = [{"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [{"content": "So A.", "reasoning": "Hm."}, {"content": [*THOUGHT, {"type": "text", "text": "So A."}]}],
+    ids=["reasoning", "chunks"],
+)
+def test_a_response_is_read_alike_live_streamed_and_imported(stage, cli, server, tmp_path, message):
+    stage.paper([choice(0)])
+    row = result({"custom_id": "q0"}, "")
+    row["response"]["body"]["choices"][0]["message"] = {"role": "assistant", **message}
+    deltas = [{"delta": message, "finish_reason": None}, {"delta": {}, "finish_reason": "stop"}]
+    events = [json.dumps({"id": "c", "model": "m", "choices": [{"index": 0, **delta}]}) for delta in deltas]
+    bodies = {
+        False: json.dumps(row["response"]["body"]),
+        True: "".join(f"data: {one}\n\n" for one in [*events, "[DONE]"]),
+    }
+    server.script = lambda asked: Say(raw=bodies[bool(asked.body.get("stream"))].encode())
+    stage("solve", "--run-id", "live")
+    stage("solve", "--run-id", "streamed", "--stream")
+    for name, rows in {"batch": [row], "rows": [{"id": "q0", "reply": message}]}.items():
+        write_lines(tmp_path / "r.jsonl", rows)
+        cli("import-replies", "r.jsonl", *PAPER, "--run-id", name)
+    entries = [by_id(tmp_path, run=name)["q0"] for name in ("live", "streamed", "batch", "rows")]
+    assert [(entry["prediction"], entry.get("reasoning")) for entry in entries] == [("So A.", "Hm.")] * 4
 
 
 def test_rules_alone_give_bounds_over_every_question_with_no_call(stage, cli, server, tmp_path):

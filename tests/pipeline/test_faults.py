@@ -102,7 +102,7 @@ def test_one_doomed_model_leaves_the_others_of_a_sweep_running(stage, server, tm
     assert len(stored(tmp_path)) == 20
 
 
-def test_a_lone_refusal_is_final_and_earns_nothing_but_a_lone_rejection_is_missing(stage, server, tmp_path):
+def test_a_lone_refusal_is_final_and_earns_nothing_but_a_lone_rejection_is_missing(hosted, stage, server, tmp_path):
     stage.paper([choice(n) for n in range(8)])
     odd = {
         0: Say("This model's maximum context length is 8192 tokens. Your messages resulted in 9000 tokens", status=400),
@@ -112,13 +112,13 @@ def test_a_lone_refusal_is_final_and_earns_nothing_but_a_lone_rejection_is_missi
         4: Say("could not decode the image", status=400),
     }
     server.script = lambda asked: odd.get(number(asked)) or ideal(asked)
-    stage("solve", status=1)
+    hosted("solve", status=1)
     manifest = json.loads(run_file(tmp_path).with_suffix(".manifest.json").read_text())
     assert "could not decode" in manifest["stages"]["solve"]["failures"]["q4"]
     assert {asked.body["max_tokens"] for asked in server.take()} == {32768}
 
     del odd[4]
-    stage("solve")
+    hosted("solve")
     assert [number(asked) for asked in server.take()] == [4]
     stage("evaluate")
     entries = by_id(tmp_path)
@@ -189,7 +189,7 @@ def test_streaming_stores_the_same_result(stage, server, tmp_path, model):
     says = [
         Say(r"so \boxed{A}", reasoning="hm"),
         Say(r"<think>maybe \boxed{B}</think> so \boxed{A}"),
-        Say(r"<think>maybe \boxed{C}", finish="length"),
+        Say(r"<think>maybe \boxed{C}", finish="length", tokens=32768),
         Say(r"maybe \boxed{B}</think>so \boxed{A}"),
         Say(""),
         Say("no count", tokens=None),

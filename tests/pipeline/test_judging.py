@@ -94,13 +94,28 @@ def test_a_slow_verifier_does_not_hold_up_the_others(stage, server):
     assert server.peak <= 6
 
 
-def test_judges_see_figures_only_on_request(stage, server, tmp_path):
+def test_the_critic_sees_the_figures_unless_told_not_to_and_the_verifiers_on_request(stage, server, tmp_path):
     Image.new("RGB", (8, 8)).save(tmp_path / "figure.png")
-    solved(stage, server, [proof(0, images=["figure.png"])])
-    for flags, pictures in (([], 0), (["--with-figures"], 1)):
-        stage("evaluate", "--verifiers", "v1", *flags)
-        stage("evaluate-process", "--critics", "c1", *flags)
-        assert [len(asked.images) for asked in server.take()] == [pictures] * 2
+    solved(stage, server, [proof(0, images=["figure.png"]), proof(1, images=["figure.png"])])
+    stage("evaluate", "--verifiers", "v1")
+    stage("evaluate-process", "--critics", "c1", "--ids", "q0", "--no-critic-figures")
+    assert [len(asked.images) for asked in server.take()] == [0, 0, 0]
+    stage("evaluate-process", "--critics", "c1")  # the stored critique stays valid
+    assert [(number(asked), len(asked.images)) for asked in server.take()] == [(1, 1)]
+    stage("run", "--verifiers", "v1", "--critics", "c1", "--with-figures")
+    seen = sorted((asked.model, number(asked), len(asked.images)) for asked in server.take())
+    assert seen == [("c1", 0, 1), ("v1", 0, 1), ("v1", 1, 1)]
+
+
+def test_a_critic_that_cannot_see_is_asked_without_the_figures(stage, server, tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "figure.png")
+    solved(stage, server, [choice(n, images=["figure.png"]) for n in range(12)])
+    server.script = lambda asked: Say("c1 is not a multimodal model", status=400) if asked.images else CRITIQUE
+    stage("run", "--critics", "c1")
+    assert sum(bool(asked.images) for asked in server.take()) <= 8
+    assert all(entry["metrics"]["error_num"] == 1 for entry in stored(tmp_path).values())
+    stage("evaluate-process", "--critics", "glm-5")  # listed as text-only
+    assert [asked.images for asked in server.asked] == [[]] * 12
 
 
 def test_the_critics_last_four_boxes_count_and_each_question_keeps_its_critic(stage, server, tmp_path):
@@ -137,7 +152,7 @@ def test_a_users_prompts_are_used_as_they_are(stage, server, tmp_path):
     assert "custom" in result.out
 
 
-def test_an_unclear_choice_is_unread_until_a_reader_can_be_used_and_is_read_once(stage, cli, server, tmp_path):
+def test_an_unclear_choice_is_undecided_until_a_reader_can_be_used_and_is_read_once(stage, cli, server, tmp_path):
     def reader(asked):
         if asked.model == "absent":
             return Say("The model `absent` does not exist.", status=404)
@@ -148,12 +163,12 @@ def test_an_unclear_choice_is_unread_until_a_reader_can_be_used_and_is_read_once
     paper = [choice(0), choice(1, answer=["AC"], solution="A secret."), choice(2), choice(3, answer=[])]
     server.script = lambda asked: "The first looks best to me." if number(asked) else r"\boxed{A}"
     solved(stage, server, paper)
-    assert "2 choice replies" in cli("evaluate", "--json", "paper.json").err  # no verifier has its key
+    assert "2 replies are undecided" in cli("evaluate", "--json", "paper.json", status=1).out  # no verifier has its key
 
     server.script, failing = reader, {2}
-    stage("evaluate", "--verifiers", "absent")
+    stage("evaluate", "--verifiers", "absent", status=1)
     marks = [entry.get("metrics", {}).get("marked_by") for entry in stored(tmp_path).values()]
-    assert marks == ["rule", "unread", "unread", None]
+    assert marks == ["rule", None, None, None]
     server.take()
     stage("evaluate", "--verifiers", "absent", "v1", "v2", "--partial-credit", "half", "--retries", 0, status=1)
     asked = [one for one in server.take() if one.model != "absent"]

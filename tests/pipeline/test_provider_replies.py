@@ -5,8 +5,7 @@ import json
 import pytest
 from replaying import USAGE, Case, chat, claude, gemini, mishandled, responses
 
-from livek12bench.evaluate.llm.classifying import read_error
-from livek12bench.evaluate.llm.faults import Fault
+from livek12bench.evaluate.llm.faults import Fault, read_error
 
 GPT, PRO, CLAUDE = "openai/gpt-5.2", "openai/gpt-5.2-pro", "anthropic/claude-sonnet-4-6"
 GEMINI, QWEN, OWN, ROUTER = "gemini/gemini-3.6-flash", "dashscope/qwen3.8-flash", "hosted_vllm/m", "openrouter/a/b"
@@ -38,7 +37,7 @@ PLAIN = [
     Case("banned", OWN, "always", 403, error("Your account was suspended under our content policy."), "stop"),
     Case("one-bad", OWN, "question", 400, error("That picture is damaged."), "missing"),
     Case("empty", GEMINI, "once", 200, gemini(""), "retry"),
-    Case("stays-empty", CLAUDE, "question", 200, claude(""), "refusal"),
+    Case("stays-empty", CLAUDE, "question", 200, claude(""), "missing"),
     Case("empty-at-limit", GPT, "once", 200, chat("", "length", NOTHING), "retry"),
     Case("cancelled", OWN, "question", 200, chat("So far", "cancelled"), "missing"),
     Case("new-reason", GPT, "once", 200, chat("So far", "preempted"), "retry"),
@@ -119,3 +118,15 @@ def test_real_providers_replies(cli, server, shared, flags):
 def test_errors_that_resemble_others(status, body, fault, delay):
     read = read_error(status, body)
     assert (read.fault, read.retry_after) == (fault, delay)
+
+
+@pytest.mark.parametrize(
+    ("headers", "delay"),
+    [
+        ({"retry-after-ms": "1500"}, 1.5),
+        ({"Retry-After": "2", "Retry-After-Ms": "1200.0"}, 1.2),
+        ({"retry-after-ms": "soon", "retry-after": "3"}, 3),
+    ],
+)
+def test_a_wait_in_milliseconds_comes_first(headers, delay):
+    assert read_error(429, error("Slow down."), headers).retry_after == delay

@@ -13,12 +13,12 @@ from PIL import Image
 from replaying import chat, claude
 
 from livek12bench.evaluate.config import load_settings
-from livek12bench.evaluate.llm import catalogue
+from livek12bench.evaluate.llm import routes
+from livek12bench.evaluate.llm.client import to_messages
+from livek12bench.evaluate.llm.costs import cost_of, worst_cost
+from livek12bench.evaluate.llm.fitting import usable_defaults
 from livek12bench.evaluate.llm.library import litellm
-from livek12bench.evaluate.llm.messages import to_messages
-from livek12bench.evaluate.llm.prices import cost_of, worst_cost
 from livek12bench.evaluate.llm.routes import find_route
-from livek12bench.evaluate.llm.sampling import usable_defaults
 from livek12bench.evaluate.records import Prompt
 from livek12bench.evaluate.util.llm import CallError, acall_llm, call_llm
 
@@ -59,18 +59,18 @@ def route_of(name):
 
 def test_default_and_suggested_models_were_living_and_priced_when_chosen_and_use_the_keys_that_are_set(monkeypatch):
     settings = load_settings()
-    suggested = {name for names in catalogue.JUDGES.values() for name in names}
+    suggested = {name for names in routes.JUDGES.values() for name in names}
     for name in {*settings.solvers, *settings.verifiers, *settings.critics, *suggested}:
         route = route_of(name)
         assert route.price, name
         assert litellm().model_cost[route.listed_as].get("deprecation_date", "9999") > "2027-03", name
-    assert not any(catalogue.is_text_only(name, settings) for name in (*settings.solvers, "qwen3-vl-8b", "unheard-of"))
-    assert catalogue.is_text_only("glm-5", settings)
+    assert not any(routes.is_text_only(name, settings) for name in (*settings.solvers, "qwen3-vl-8b", "unheard-of"))
+    assert routes.is_text_only("glm-5", settings)
 
     monkeypatch.setattr("os.environ", clean_environment())
-    assert catalogue.suggest_judges(settings) is None
+    assert routes.suggest_judges(settings) is None
     monkeypatch.setattr("os.environ", clean_environment() | {"ANTHROPIC_API_KEY": "a", "GOOGLE_API_KEY": "g"})
-    judges = catalogue.suggest_judges(settings, ("anthropic/claude-haiku-5-5",))
+    judges = routes.suggest_judges(settings, ("anthropic/claude-haiku-5-5",))
     assert {route_of(name).provider for name in judges.verifiers} == {"gemini", "anthropic"}
     assert len(judges.verifiers) == 3
     assert "claude-haiku-5-5" not in judges.verifiers
@@ -178,6 +178,24 @@ def test_a_key_goes_only_where_it_belongs(stage, cli, server):
         "gpt-5-mini": KEY["OPENAI_API_KEY"],
     }
     assert [asked.body["top_k"] for asked in server.asked if asked.model == "Org/Name"] == [3]
+
+
+@pytest.mark.parametrize(
+    ("variable", "header", "sent"),
+    [
+        ("AZURE_API_KEY", "api-key", "secret-of-azure"),
+        ("AZURE_OPENAI_API_KEY", "api-key", "secret-of-azure"),
+        ("AZURE_AD_TOKEN", "authorization", "Bearer secret-of-azure"),
+    ],
+)
+def test_azure_needs_a_key_or_a_token_and_no_version(stage, cli, server, variable, header, sent):
+    stage.paper([choice(0)])
+    env = KEY | {"AZURE_API_BASE": server.url.removesuffix("/v1")}
+    assert "AZURE_AD_TOKEN" in solve(cli, "--model", "azure/my-deployment", env=env, status=2).err
+    solve(cli, "--model", "azure/my-deployment", env=env | {variable: "secret-of-azure"})
+    (asked,) = server.asked
+    assert asked.headers[header] == sent and "api-version=20" in asked.path
+    assert KEY["OPENAI_API_KEY"] not in str(asked.headers)
 
 
 def test_a_labels_headers_are_sent_but_never_recorded(stage, cli, server, tmp_path):

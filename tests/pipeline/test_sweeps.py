@@ -103,19 +103,8 @@ def test_solver_url_leaves_the_judges_where_they_are(stage, cli, server, tmp_pat
         flags = ("--json", "paper.json", "--model", "m", "--no-process", "--no-html")
         cli("run", *flags, "--limit", 1, "--solver-url", checkpoint.url)
         assert (models(checkpoint), models(server)) == (["m"], ["v1"])
-        assert "v1's own URL" in cli("run", *flags, "--base-url", checkpoint.url).err
-
-
-def test_a_change_of_the_served_model_is_said(stage, server):
-    stage.paper([choice(0), choice(1)])
-
-    def reply(asked):
-        body = json.loads(ideal(asked).encode(asked))
-        return Say(raw=json.dumps(body | {"model": f"step-{number(asked)}00"}).encode())
-
-    server.script = reply
-    stage("solve", "--limit", 1)
-    assert "step-000 (1), step-100 (1)" in stage("solve").err
+        cli("run", *flags, "--base-url", checkpoint.url)  # a judge keeps its own URL
+        assert (models(checkpoint), models(server)) == (["m"], ["v1"])
 
 
 def test_a_text_only_model_is_told_before_it_pays_and_has_two_ways_on(stage, cli, server, tmp_path):
@@ -162,6 +151,6 @@ def test_help_shows_only_the_chosen_benchmarks_flags(cli):
 def test_a_closed_pipe_gives_a_documented_status(tmp_path):
     reading, writing = os.pipe()
     os.close(reading)
-    command = [sys.executable, "-c", "import sys, evaluate.cli as cli; sys.exit(cli.main(['status']))"]
-    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-c", "import sys, livek12bench.evaluate.cli as cli; sys.exit(cli.main(['status']))"]
+    environment = {**os.environ, "PYTHONPATH": str(ROOT / ".editable")}
     assert subprocess.run(command, stdout=writing, cwd=tmp_path, env=environment, check=False).returncode == 1

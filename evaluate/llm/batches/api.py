@@ -17,9 +17,8 @@ from ...errors import InputError
 from ...files.storage import parse_json
 from ...records import Reply
 from ...redaction import redact
-from ..classifying import read_error
 from ..client import Request
-from ..faults import CallError, Fault
+from ..faults import CallError, Fault, read_error
 from ..routes import Route
 
 Result = Reply | CallError

@@ -91,7 +91,7 @@ def _tags(attempt: Attempt) -> list[str]:
         "split": mark and mark.split,
         "panel": mark and mark.votes,
         "reader": mark and mark.reading,
-        "unread": mark and mark.unread and not attempt.override,
+        "unread": False,
         "unboxed": mark and mark.unboxed,
         "overridden": attempt.override,
         "truncated": reply and reply.truncated,

@@ -1,1 +1,0 @@
-"""Runs jobs: concurrency, retries, budget and progress. It knows nothing of exams."""
