@@ -1,19 +1,34 @@
-"""Marking by rule from Python, for scripts and for training. It calls no model."""
+"""Marking from Python: `mark` for scripts, and `reward` for training."""
 
+import itertools
 import re
-from collections.abc import Mapping, Sequence
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
-from .grading import choice_key, find_boxes, mark_by_rule
+from .grading import answer_text, has_key, mark_by_rule
+from .grading.keys import without_working
 from .questions.values import field_of, normal_kind, normal_subject, read_list, read_points
-from .records import BLANK, SUBJECTS, UNKNOWN, Mark, MarkingOptions, Question
+from .records import Mark, MarkingOptions, Question, Referral
 
 Message = Mapping[str, Any]
 Completion = str | Message | Sequence[Message]
 
-_LAST_LINE_KEY = re.compile(r"\n#### *(\S.*)$")  # as GSM8K ends a solution
+_COLUMNS = ("question", "subject", "question_type", "solution")
+_NAMES = {"assistant": "reply", "user": "prompt"}
+_OPENS_THINKING = re.compile(r"<think>\s{0,9}\Z")
+_JUDGE_TOKENS = 8192  # leaves room for the prompt on a server with a 32k context
+_ATTEMPTS = 4
+_LONGEST_WAIT = 60.0  # seconds
+_cache: dict[tuple[str, int], bool | None] = {}  # judges' verdicts, by the request and the options
+
+
+class _CallFailed(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -25,36 +40,139 @@ class MarkResult:
 
 
 def mark(question: Mapping[str, Any], reply: Completion) -> MarkResult:
-    """Marks a reply against a dict like those of `load_questions`, of which only `answer` is required."""
-    found = mark_by_rule(_read_question(question), _read_reply(reply), MarkingOptions())
+    """Marks a reply by rule, against a dict like those of `load_questions`, of which only `answer` is required."""
+    found = mark_by_rule(_read_question(question), _text_of(reply, "assistant"), MarkingOptions())
     if isinstance(found, Mark):
         return MarkResult(found.correct, found.points, found.extracted, found.reason)
     return MarkResult(None, 0.0, found.extracted, found.reason)
 
 
 def reward(
-    completions: Sequence[Completion], answer: Sequence[Any], *, undecided: float | None = 0.0, **columns: Any
+    completions: Sequence[Completion],
+    answer: Sequence[Any],
+    *,
+    prompts: Sequence[Completion] | None = None,
+    undecided: float | None = 0.0,
+    judge: str | None = None,
+    judge_options: Mapping[str, Any] | None = None,
+    concurrency: int = 16,
+    log_metric: Callable[[str, float], object] | None = None,
+    **columns: Any,
 ) -> list[float | None]:
     """A reward function for TRL: 1 for a right completion, 0 for a wrong one, and `undecided` for any other.
 
-    `answer` has a key for each completion. Columns such as `question` and `subject` are heeded, and others ignored.
+    `answer` has a key for each completion. The question is the `question` column, or else the user's last message in
+    `prompts`. `subject`, `question_type` and `solution` are read too, and other columns are ignored.
+
+    `judge` names a model for what the rules cannot decide, and `judge_options` are keywords for `call_llm`, such as
+    `base_url`. If its server stays down, the reward is None, which TRL leaves out. A refused key raises `CallError`.
     """
     if not (_is_a_list(completions) and _is_a_list(answer) and len(answer) == len(completions)):
         raise ValueError(
             "reward() takes a list of completions, and a list with an answer for each. For one, use mark()."
         )
+    if prompts is not None and not (_is_a_list(prompts) and len(prompts) == len(completions)):
+        raise ValueError("reward() takes a list of prompts, with one for each completion.")
+    samples = _read_samples(completions, answer, prompts, columns)
+    marks = [mark_by_rule(question, reply, MarkingOptions()) for question, reply in samples]
+    verdicts = {place: one.correct if isinstance(one, Mark) else None for place, one in enumerate(marks)}
+    referred = {
+        place: (*samples[place], one)
+        for place, one in enumerate(marks)
+        if judge and isinstance(one, Referral) and has_key(samples[place][0])
+    }
+    if judge and referred:
+        verdicts = {place: verdict for place, verdict in verdicts.items() if place not in referred}
+        verdicts |= _ask_judge(judge, judge_options or {}, concurrency, referred)
+    if log_metric and marks:
+        log_metric(
+            "livek12bench/undecided", sum(verdicts.get(place) is None for place in range(len(marks))) / len(marks)
+        )
+        if judge:
+            log_metric("livek12bench/judged", len(referred) / len(marks))
+    rewards = {True: 1.0, False: 0.0, None: undecided}
+    return [rewards[verdicts[place]] if place in verdicts else None for place in range(len(marks))]
+
+
+def _ask_judge(
+    judge: str, options: Mapping[str, Any], concurrency: int, referred: Mapping[int, tuple[Question, str, Referral]]
+) -> dict[int, bool | None]:
+    """The verdict for each place, or None if the judge gave none. A place whose call failed is left out.
+
+    Imports are late from here on, so that a trainer with no judge loads only the rules.
+    """
+    from .config import load_settings
+    from .llm.client import to_messages
+    from .pipeline.judges import vote_call
+
+    settings = load_settings()
+    keys, wanted = {}, {}
+    for place, (question, reply, referral) in referred.items():
+        request = vote_call(judge, question, reply, referral.parts, settings)
+        keys[place] = key = (request.fingerprint, hash(repr(options)))
+        if key not in _cache:
+            wanted[key] = request
+
+    def ask(key: tuple[str, int]) -> None:
+        vote, messages = None, to_messages(wanted[key].call.prompt)
+        try:
+            for _ in range(2):  # a judge that cannot be read is asked once more
+                vote = vote or wanted[key].read(_call_with_retries(messages, judge, options))
+        except _CallFailed as failure:
+            warnings.warn(f"A reward is None, because the call to the judge {judge} failed: {failure}", stacklevel=1)
+            return
+        if vote is None:
+            warnings.warn(f"The judge {judge} gave no verdict on a completion, which stays undecided.", stacklevel=1)
+        _cache[key] = vote.right == vote.parts if vote else None
+
+    with ThreadPoolExecutor(concurrency) as pool:
+        list(pool.map(ask, wanted))
+    return {place: _cache[key] for place, key in keys.items() if key in _cache}
+
+
+def _call_with_retries(messages: Sequence[Message], judge: str, options: Mapping[str, Any]) -> str:
+    """The judge's text. It is empty where the completion may be the cause, so that a policy gains nothing by that."""
+    from .llm.faults import Fault
+    from .util.llm import CallError, call_llm
+
+    for attempt in itertools.count(1):
+        try:
+            text, metadata = call_llm(messages, judge, **{"max_tokens": _JUDGE_TOKENS, **options})
+            break
+        except CallError as error:
+            if error.fault in (Fault.TOO_LONG, Fault.FILTERED):
+                return ""
+            if error.fault in (Fault.BAD_KEY, Fault.UNKNOWN_MODEL, Fault.NO_QUOTA, Fault.BAD_SETTING, Fault.OVER_LIMIT):
+                raise
+            if attempt == _ATTEMPTS or error.fault not in (Fault.TRANSIENT, Fault.THROTTLED, Fault.EMPTY):
+                raise _CallFailed(error) from None
+            time.sleep(min(2.0**attempt if error.retry_after is None else error.retry_after, _LONGEST_WAIT))
+    return "" if metadata["finish_reason"] == "length" else text
+
+
+def _read_samples(
+    completions: Sequence[Completion],
+    keys: Sequence[Any],
+    prompts: Sequence[Completion] | None,
+    columns: Mapping[str, Any],
+) -> list[tuple[Question, str]]:
+    """Each completion's question, and its answer."""
     heeded = {
         name: list(column)
         for name, column in columns.items()
-        if _field(name) in ("question", "subject", "question_type")
-        and _is_a_list(column)
-        and len(column) == len(answer)
+        if _field(name) in _COLUMNS and _is_a_list(column) and len(column) == len(keys)
     }
-    verdicts = (
-        mark({"answer": key, **{name: column[place] for name, column in heeded.items()}}, completion).correct
-        for place, (key, completion) in enumerate(zip(answer, completions, strict=True))
-    )
-    return [undecided if correct is None else float(correct) for correct in verdicts]
+    samples = []
+    for place, (key, completion, prompt) in enumerate(
+        zip(keys, completions, [""] * len(keys) if prompts is None else prompts, strict=True)
+    ):
+        question = _read_question({"answer": key, **{name: column[place] for name, column in heeded.items()}})
+        question = replace(question, text=question.text or _text_of(prompt, "user"))
+        reply = _text_of(completion, "assistant")
+        if isinstance(prompt, str) and _OPENS_THINKING.search(prompt):  # the completion has no opening tag of its own
+            reply = f"<think>{reply}"
+        samples.append((question, answer_text(reply, question.text)))
+    return samples
 
 
 def _read_question(given: Mapping[str, Any]) -> Question:
@@ -65,27 +183,19 @@ def _read_question(given: Mapping[str, Any]) -> Question:
     if "answer" not in fields:
         raise ValueError(f'The question has no "answer". Its fields: {", ".join(map(str, given.keys())) or "none"}.')
     texts = {field: value for field, value in fields.items() if isinstance(value, str)}
-    subject = normal_subject(texts.get("subject", ""))
     try:
         key, points = _read_key(fields["answer"]), read_points(_from_numpy(fields.get("point_value")))
     except ValueError as error:
         raise ValueError(f"The question's answer or point_value {error}.") from None
-    question = Question(
+    return Question(
         id="",
         text=texts.get("question", ""),
         answer=key,
         kind=normal_kind(texts.get("question_type", "")),
         point_value=points,
-        subject=subject if subject in SUBJECTS else "",  # datasets also put topics here, such as Algebra
+        subject=normal_subject(texts.get("subject", "")),
         solution=texts.get("solution", ""),
     )
-    return question if question.kind != UNKNOWN or _is_a_choice(question) else replace(question, kind=BLANK)
-
-
-def _is_a_choice(question: Question) -> bool:
-    """Options are listed in order, so CAB is a sequence or a triangle."""
-    letters = re.findall("[A-G]", re.sub(r"\\[A-Za-z]+", "", "".join(question.answer)).partition(".")[0])
-    return bool(choice_key(question)) and letters == sorted(letters)
 
 
 def _read_key(answer: Any) -> tuple[str, ...]:
@@ -93,29 +203,19 @@ def _read_key(answer: Any) -> tuple[str, ...]:
     if not isinstance(answer, str):
         members = map(_from_numpy, answer if isinstance(answer, list | tuple) else [answer])
         answer = [str(one) if isinstance(one, Real) and not isinstance(one, float) else one for one in members]
-    return tuple(map(_without_working, read_list(answer)))
+    return tuple(map(without_working, read_list(answer)))
 
 
-def _without_working(key: str) -> str:
-    """Some datasets give a whole solution as the answer."""
-    if last_line := _LAST_LINE_KEY.search(key):
-        return last_line[1]
-    boxes = find_boxes(key)
-    return (
-        boxes[0]
-        if len(boxes) == 1 and re.search(r"[a-z]{2} [a-z]{2}|[\u4e00-\u9fff]{4}", key.partition("box")[0])
-        else key
-    )
-
-
-def _read_reply(reply: Completion) -> str:
+def _text_of(reply: Completion, role: str) -> str:
+    """Of a list of messages, the last one with this role counts. What a tool said is not the model's answer."""
     if isinstance(reply, str):
         return reply
     messages = [reply] if isinstance(reply, Mapping) else reply
     if not _is_a_list(messages) or not all(isinstance(message, Mapping) for message in messages):
-        raise TypeError(f"A reply must be text, a chat message or a list of messages, but it is {reply!r:.60}.")
-    # What a tool or the user said is not the model's answer.
-    said = [message.get("content") for message in messages if message.get("role", "assistant") == "assistant"]
+        raise TypeError(
+            f"A {_NAMES[role]} must be text, a chat message or a list of messages, but it is {reply!r:.60}."
+        )
+    said = [message.get("content") for message in messages if message.get("role", role) == role]
     content = said[-1] if said else None
     if content is None or isinstance(content, str):
         return content or ""

@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass, replace
 
 from ..records import READER, Mark, MarkingOptions, Question, Reading, Referral
-from .blanks import read_finals
+from .extraction import read_finals
 from .keys import JOIN, LONE_LETTER, PrintedOptions, choice_key, key_parts, read_options, without_prefix
 from .markup import LONGEST, Box, locate_boxes, plain
 from .replies import may_run_on
@@ -34,6 +34,7 @@ def mark_choice(
     question: Question, answer: str, options: MarkingOptions, compare: Comparer, cut_off: bool
 ) -> Mark | Referral:
     boxes, printed = locate_boxes(answer), read_options(question.text)
+    printed = replace(printed, last=max(printed.last, *choice_key(question) or "H"))
     chosen = _read_chosen(answer, boxes, printed, cut_off)
     if chosen is None and boxes:
         chosen = _by_value(question, answer, boxes[-1], printed, compare, cut_off)
@@ -52,7 +53,7 @@ def _by_value(
     question: Question, answer: str, box: Box, printed: PrintedOptions, compare: Comparer, cut_off: bool
 ) -> _Chosen | None:
     """The one option whose value is boxed."""
-    finals = read_finals(answer, 1)
+    finals = read_finals(answer, 1, question.text)
     if finals.why_unsure or finals.rivals or len(finals.values) != 1 or not printed.texts:
         return None
     context = Requirements(question).context
@@ -120,7 +121,7 @@ def _read_chosen(reply: str, boxes: list[Box], options: PrintedOptions, cut_off:
             why_unsure = "the answer is only supposed"
     elif bare := _bare_claim(reply, options):
         claim = bare
-        why_unsure = "the reply names other options too" if set(LONE_LETTER.findall(reply)) - claim.letters else ""
+        why_unsure = "the reply names other options too" if _lone_letters(reply, options) - claim.letters else ""
     else:
         return None
     if not lettered and cut_off:
@@ -160,22 +161,23 @@ def _is_listed(gap: str, first: _Claim, rest: _Claim) -> bool:
 # Where a reply names options outright: in boxes, in a statement, or on a line of bare letters
 
 _HEAD = re.compile(
-    rf"[(\[【] ?[A-H]{{1,8}} ?[)\]】](?:{JOIN}{{0,6}}\([A-H]\))*"
-    rf"|\(?[A-H]{{1,8}}(?![A-Za-z])(?:{JOIN}{{1,6}}[A-H]{{1,8}}(?![A-Za-z]))*"
+    rf"[(\[【] ?[A-Z]{{1,8}} ?[)\]】](?:{JOIN}{{0,6}}\([A-Z]\))*"
+    rf"|\(?[A-Z]{{1,8}}(?![A-Za-z])(?:{JOIN}{{1,6}}[A-Z]{{1,8}}(?![A-Za-z]))*"
 )
-_LABEL = re.compile(r"\(?([A-H])(?![A-Za-z])[ ).:、,*]*")
+_LABEL = re.compile(r"\(?([A-Z])(?![A-Za-z])[ ).:、,*]*")
 # What may follow letters that are labels, and not an article, a point or a formula.
 _AFTER_LABELS = re.compile(
-    r" ?(?:选?项)?(?:正确| ?(?:is|are) correct)?\**(?:$|[.:,;!)(\"”]|-? (?:-|because|since|as\b))"
+    r" ?(?:选?项)?(?:正确|是(?:正确|对)的| ?(?:is|are) correct)?\**(?:$|[.:,;!)(\"”]|-? (?:-|because|since|as\b))"
 )
 _BEFORE_A_VALUE = re.compile(r" (?:\d|\\frac|\\sqrt)")
 _CUE = re.compile(
     r"[【\[] ?(?:最终|正确)?答案 ?[】\]]|<answer>|答案?(?=\**\s?[:：])|(?<=正确)的?选项(?:[是为]|(?=\**[:：]))"
-    r"|答案(?:应该|应当|应|就)?(?:[是为选]|(?=\** ?(?:\n|(?-i:[A-H]))))(?:选项)?"
-    r"|(?:(?<=[故应题以此，,])|(?<=应[该当]))选(?:择|(?!项))"
+    r"|答案(?:应该|应当|应|就)?(?:[是为选]|(?=\** ?(?:\n|(?-i:[A-Z]))))(?:选项)?"
+    r"|(?:(?<=[故应题以此，,])|(?<=应[该当]))选(?:择|(?!项))|^选择(?= ?(?-i:[A-Z]))"
+    r"|只有(?=(?:选项)? ?(?-i:[A-Z]) ?(?:选?项)?(?:正确|是(?:正确|对)的)[。.]?\s*\Z)|\bSolution:(?= ?Choice_)"
     r"|\b(?:answers?|(?:correct|right|best) (?:option|choice)s?)\**(?: (?:to|for) (?:this|the) (?:question|problem))?"
     r"(?: (?:is|are)\b(?: therefore\b)?|\"?(?= ?[:：\n]))",
-    re.IGNORECASE,
+    re.IGNORECASE | re.MULTILINE,
 )
 # All that the clause may hold before the cue. Any other word might deny it, or credit it to someone else.
 _ASSERTS = re.compile(
@@ -193,10 +195,12 @@ def _read_claim(text: str, start: int, end: int, options: PrintedOptions, is_box
     """`text` is a box's content, or the line after a cue."""
     bare = without_prefix(text).rstrip("* ")
     nothing = _Claim(frozenset(), start, end, plain(text))
-    if len(text) > LONGEST or (options.spelled_as(text) and not re.fullmatch(r"\(?[A-H]\)?", bare)):
+    if len(text) > LONGEST or (options.spelled_as(text) and not re.fullmatch(r"\(?[A-Z]\)?", bare)):
         return nothing  # "AB" or "a" may be an option's value
     if re.fullmatch(r"\(?[a-d]\)?" + "|a?b?c?d?" * is_boxed, bare):
         bare = bare.upper()
+    elif (small := re.fullmatch(r"\(?([a-z])[.)] ?(.+)", bare)) and small[1].upper() in options.spelled_as(small[2]):
+        return _Claim(frozenset(small[1].upper()), start, end)
     if (label := _LABEL.match(bare)) and not _HEAD.fullmatch(bare):
         text = bare[label.end() :]
         if quoted := options.spelled_as(text) or options.spelled_as(re.sub(r"^(?:- |\()|\)\.?$", "", text)):
@@ -204,10 +208,11 @@ def _read_claim(text: str, start: int, end: int, options: PrintedOptions, is_box
     head = _HEAD.match(bare)
     if head is None:
         return nothing
-    letters, rest = re.findall("[A-H]", head[0]), bare[head.end() :]
+    letters, rest = re.findall("[A-Z]", head[0]), bare[head.end() :]
     is_label = head[0][-1] in ")]】" or _AFTER_LABELS.match(rest) or (is_boxed and _BEFORE_A_VALUE.match(rest))
     is_unclear_list = len(letters) > 1 and (len(set(letters)) < len(letters) or rest.startswith((":", ",", " -")))
-    return _Claim(frozenset(letters), start, end, rest) if is_label and not is_unclear_list else nothing
+    is_plain = is_label and not is_unclear_list and max(letters) <= options.last
+    return _Claim(frozenset(letters), start, end, rest) if is_plain else nothing
 
 
 def _boxed_claims(boxes: list[Box], options: PrintedOptions) -> list[_Claim]:
@@ -263,6 +268,7 @@ _HEDGES = _words(
     r"[?？]|但|然而|不过|其实|实际上|无法[确判]|不确定|有误|撤回|作废|算错|都不|均不|[无有]正确|没有.{0,6}(?:答案|选项)"
     r"|(?:这|答案|选项|说法)(?:显然)?是?(?:错|不正确)|(?:也|同样)是?(?:正确|对|成立)",
 )
+_CALLS_IT_A_TRAP = _words("tempt[a-z]*|distractors?|traps?|mislead[a-z]*|confus[a-z]+", "干扰|迷惑|易错|误选|混淆")
 _ENDORSES = _words(
     _ADDS_OR_OFFERS.pattern + "|correct|right|true|holds?|valid|answers?|choose|pick|so|thus|therefore|hence|should",
     "正确|对|成立|符合|答案|选(?!项)|故|所以|因此|应",
@@ -277,7 +283,7 @@ _CALLED_WRONG = re.compile(
     r"\W*(?:(?:is )?(?:wrong|incorrect|false|not right|no\b)|是?(?:错|不正确|不符))", re.IGNORECASE
 )
 _RUN_OF_LETTERS = re.compile(r"(?<![A-Za-z])(?=[A-D]{2})A?B?C?D?(?![A-Za-z_^])")
-_LIST = r"\(?[A-H]\)?(?:(?:[ ,、和]|and |or )*\(?[A-H](?![a-z])\)?){0,7}"
+_LIST = r"\(?[A-Z]\)?(?:(?:[ ,、和]|and |or )*\(?[A-Z](?![a-z])\)?){0,7}"
 _DISMISSED = re.compile(
     rf"(?:\bnot |排除 ?|不选 ?)(?:options? |选项 ?)?({_LIST})(?![A-Za-z])|(?<![A-Za-z])({_LIST}) ?"
     r"(?:(?:is|are) (?:all |both )?(?:wrong|incorrect|false)|fails?\b|[两三]?选?项?[均都]?(?:错|不正确|不符合))"
@@ -287,7 +293,10 @@ _DENIES = re.compile(
     r"|不是|而非|不[应能]?选|排除|≠)"
     r"(?: be| choose)?(?: option|选项)?[ (*]*$"
 )
-_ANOTHER_BEFORE = re.compile(r"(?<![A-Za-z])[A-H]\)? ?(?:[,、/&和与或] ?|and|or|或者|就是|还是){1,2}[ (*]*$")
+_LISTED_NEXT = re.compile(rf"(?:{JOIN}|or\b|[或/.]){{1,6}}\(?({LONE_LETTER.pattern})")
+_ANOTHER_BEFORE = re.compile(
+    r"(?<![A-Za-z])(?:[A-H]|(?<![\d/·])(?<!\d )[I-Z])\)? ?(?:[,、/&和与或] ?|and|or|或者|就是|还是){1,2}[ (*]*$"
+)
 _END_OF_SENTENCE = re.compile(r"\.(?!\d)|[\n!。！．]")
 _UNFINISHED = re.compile(r"[\w,，、:：]\s*\Z")
 _NEARBY = 300
@@ -299,6 +308,8 @@ def _hedge_around(reply: str, claim: _Claim, options: PrintedOptions, cut_off: b
     if _DENIES.search(lead) or _ANOTHER_BEFORE.search(lead):
         return "the words before the choice may change it"
     if options.may_want_the_false:
+        if reply.startswith("只有", claim.start):
+            return "the option that it calls correct may be one that is not chosen"
         if len(claim.letters) > 1 and re.match("的?选项|correct option", reply[claim.start : claim.end], re.IGNORECASE):
             return "the options that it calls correct may be the ones not chosen"
     elif options.texts and _NAMES_THE_WRONG.search(lead):
@@ -335,17 +346,25 @@ def _sentence_before(reply: str, position: int) -> str:
     return plain(_END_OF_SENTENCE.split(before)[-1] + "|")[:-1]
 
 
+def _lone_letters(text: str, options: PrintedOptions) -> set[str]:
+    """A letter past the last option counts only where it is listed like one, as in "A and J"."""
+    listed = _LISTED_NEXT.match(text)
+    return {letter for letter in LONE_LETTER.findall(text) if letter <= options.last} | set(listed[1] if listed else "")
+
+
 def _hedge_of_letters(sentences: list[str], claim: _Claim, options: PrintedOptions, is_boxed: bool) -> str:
     after = "\n".join(sentences)
     dismissed: set[str] = set()
     if not options.may_want_the_false:
-        dismissed.update(re.findall("[A-H]", " ".join(map("".join, _DISMISSED.findall(after)))))
+        dismissed.update(re.findall("[A-Z]", " ".join(map("".join, _DISMISSED.findall(after)))))
         if dismissed & claim.letters or _CALLED_WRONG.match(after):
             return "the reply calls its own choice wrong"
     for place, sentence in enumerate(sentences):
-        others = set(LONE_LETTER.findall(sentence)).union(*_RUN_OF_LETTERS.findall(sentence))
+        others = _lone_letters(sentence, options).union(*_RUN_OF_LETTERS.findall(sentence))
         # Later sentences may explain a box, as long as they put forward no other option.
-        is_aside = place and re.search(r"[^\W\dA-H]", sentence) and not _ENDORSES.search(sentence)
-        if others - claim.letters - dismissed and not (is_boxed and is_aside and not options.may_want_the_false):
+        is_aside = (place or not is_boxed) and re.search(r"[^\W\dA-H]", sentence) and not _ENDORSES.search(sentence)
+        if others - claim.letters - dismissed and not (
+            is_aside and not options.may_want_the_false and (is_boxed or _CALLS_IT_A_TRAP.search(sentence))
+        ):
             return "the reply names other options after its choice"
     return ""

@@ -9,7 +9,15 @@ from itertools import accumulate
 
 from .markup import LONGEST, plain, split_outside_brackets, squeeze
 from .numbers import compare_expressions, compare_numbers, read_number
-from .relations import compare_conditioned, compare_equalities, compare_orderings, compare_restated, has_own_order
+from .relations import (
+    compare_conditioned,
+    compare_equalities,
+    compare_orderings,
+    compare_restated,
+    has_own_order,
+    mentions,
+    renamed,
+)
 from .sets import (
     compare_congruences,
     compare_lists,
@@ -68,6 +76,7 @@ _RANGE_OR_SPELLINGS = re.compile(
     r"\d+-\d+|[\d.]+-\d+\.\d+\D*|.*(?:\.\d+|\}\{\d+\})/(?:\d|\\frac).*|.*/\d+\.\d+"
 )  # 1.4-1.6, 0.5/50%
 _PROSE = re.compile(r"[\u4e00-\u9fff]{2}|(?<![\\{])\b[a-z]{3,} [a-z]{3}")
+_MULTIPLE_OF_PI = re.compile(r"(?<![A-Za-z\\])([kmn]) ?π|π ?([kmn])(?![A-Za-z])")
 _DEEPEST = 20
 
 
@@ -86,9 +95,10 @@ def _compare_spellings(key: str, answer: str, context: Context) -> Verdict:
         return Verdict(None, "e may be Euler's number or a power of ten")
     if not (context.may_be_math and (_EULER_OR_TEN.search(key) or _EULER.search(_E_NOTATION.sub("", key)))):
         key, answer = (_E_NOTATION.sub(r"\1×10^{\2}", text) for text in (key, answer))
-    if _is_allowed_reading(key, answer):
-        return Verdict(True, "a reading that the key allows")
+    if reading := _compare_reading(key, answer):
+        return reading
     key, answer = without_for_every(key), without_for_every(answer)
+    answer = _with_the_keys_integer(key, answer, context)
     if has_own_order(answer, key, context):
         return Verdict(None, "the unknowns may be in another order than the key's")
     if (unlabelled := without_labels(answer, key, context.wording if split_label(answer)[0] else "")) != answer:
@@ -103,6 +113,17 @@ def _compare_spellings(key: str, answer: str, context: Context) -> Verdict:
     if _RANGE_OR_SPELLINGS.fullmatch(squeeze(key)) and context.tolerance is None:
         return never_wrong(verdict, "the key may be a range, or several spellings")
     return verdict if spellings.are_all else never_wrong(verdict, "the key is only one of the right answers")
+
+
+def _with_the_keys_integer(key: str, answer: str, context: Context) -> str:
+    """In a general solution any free letter will do: "nπ, n ∈ Z" for kπ."""
+    wanted, given = (set(_MULTIPLE_OF_PI.findall(text)) for text in (key, answer))
+    if not (context.is_math and context.question and len(wanted) == 1 == len(given)):
+        return answer
+    old, new = "".join(given.pop()), "".join(wanted.pop())
+    if "∈" not in key:
+        answer = re.sub(rf",? ?\(?{old} ?∈ ?Z\)?$", "", answer)
+    return answer if mentions(context.wording, old) else renamed(answer, old, new) or answer
 
 
 def _compare(key: str, answer: str, context: Context) -> Verdict:
@@ -171,6 +192,7 @@ POINTER = re.compile(
     r"|\b(?:see|refer to|as shown|as in|omitted|proofs?|proved|proven|QED)\b",
     re.IGNORECASE,
 )
+_FRACTION_AS_ARGUMENT = re.compile(r"(?:(?<=\()|(?<=\(-))\\frac\{(\d+)\}\{(\d+)\}(?=\))")
 _METRE_TIMES_UNIT = re.compile(r"\d ?m [sNJWAVCFHTΩ]$")
 
 
@@ -185,7 +207,9 @@ def compare_quickly(key: str, answer: str, context: Context) -> Verdict | None:
 
 
 def _compare_plainly(key: str, answer: str, context: Context) -> Verdict | None:
-    if key and squeeze(key) == squeeze(answer):
+    if key and _FRACTION_AS_ARGUMENT.sub(r"\1/\2", squeeze(key)) == _FRACTION_AS_ARGUMENT.sub(
+        r"\1/\2", squeeze(answer)
+    ):
         if bool(_METRE_TIMES_UNIT.search(key)) != bool(_METRE_TIMES_UNIT.search(answer)):
             return Verdict(None, "the m may be a metre, or the prefix milli")
         return Verdict(True, "the same as the key")
@@ -201,7 +225,9 @@ _ONE_EXAMPLE = re.compile(
     r"[ ,;(]*(?:答案不[唯惟]一|(?:the )?answers? (?:is not unique|may vary)|not unique)[^()]*\)?", re.I
 )
 # "The greatest speed is" before a key's value, unless it says more than what the value is.
-_LEAD_IN = re.compile(rf"(?=.{{0,20}}{_CHINESE}{{2}})[^,;=<>≤≥为是]{{2,60}}[为是]:?|The [A-Za-z ]{{2,60}}? is ")
+_LEAD_IN = re.compile(
+    rf"(?=.{{0,20}}{_CHINESE}{{2}})[^,;=<>≤≥为是]{{2,60}}[为是]:?|The [A-Za-z ]{{2,60}}? is |[Oo]nly "
+)
 _SAYS_MORE = re.compile(r"[不无至约且并向或和]|存在|分别|\b(?:not|and|or|when|if|no)\b")
 _OR_ELSE = re.compile(r"(?P<main>.*[^ ]) ?\((?:或者?|or\b) ?(?P<other>[^()]+?)(?:也可|均可)?\)")
 _ANY_ONE = re.compile(r"(.*)\((?:[写答填]出?(?:其中)?一[个种]即可|任[写选填](?:其一|一[个种])(?:即可)?|均可)\)")
@@ -228,13 +254,17 @@ def _read_spellings(key: str) -> _Spellings:
     return _Spellings((*written, *variants), are_all=example == key and not variants)
 
 
-def _is_allowed_reading(key: str, answer: str) -> bool:
-    """As 6.124 is for "6.125 (6.123～6.127)". A bare "2.0～8.0" may itself be the answer, so it allows nothing."""
+def _compare_reading(key: str, answer: str) -> Verdict | None:
+    """Such as 6.124 for "6.125 (6.123～6.127)". A bare "2.0～8.0" may itself be the answer, so it allows nothing."""
     given = read_number(answer)
     for reading in (pattern.fullmatch(squeeze(key)) for pattern in _READINGS):
         if given and reading and (low := read_number(reading["low"])) and (high := read_number(reading["high"])):
-            return low.step == given.step == high.step and low.value <= given.value <= high.value
-    return False
+            if low.step == given.step == high.step and low.value <= given.value <= high.value:
+                return Verdict(True, "a reading that the key allows")
+            # Far from the span, but not so far that it may be in another unit.
+            if not low.value * 0.9 <= given.value <= high.value * 1.1 and low.value / 8 < given.value < high.value * 8:
+                return Verdict(False, "a reading outside the key's span")
+    return None
 
 
 def _without_lead_in(key: str) -> str:

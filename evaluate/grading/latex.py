@@ -65,7 +65,7 @@ _TOKEN = re.compile(
     r" ?(?:(?P<number>[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
     r"|(?P<vector>\\(?:vec|hat|overline|d?dot|tilde) ?(?:\{ ?[A-Za-zα-ω](?:[\w ]|\{\w{1,3}\}){0,8}\}|[A-Za-z]))"
     rf"|\\?(?P<function>{_FUNCTIONS})|(?P<command>\\[A-Za-z]+|\*\*)|(?P<pi>π|pi(?![A-Za-z]))"
-    r"|(?P<letter>Δ ?[A-Za-zα-ω]|[A-Za-zα-ωΓ-Ωħ])(?P<index>'*_\{(?:[^{}]|\{[^{}]*\})*\}'*|'+)?|(?P<sign>.))"
+    r"|(?P<letter>[Δ∇] ?[A-Za-zα-ω]|[A-Za-zα-ωΓ-Ωħ])(?P<index>'*_\{(?:[^{}]|\{[^{}]*\})*\}'*|'+)?|(?P<sign>.))"
 )
 _WORD = re.compile(r"(?<![\\A-Za-z])(?:or|and|not|no|if|is|to|of|in|for|the|when|[a-z]*[aeou][a-z]{4,})(?![A-Za-z])")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|", "⌊": "⌋", "⌈": "⌉"}
@@ -87,6 +87,8 @@ def read_expression(text: str, is_math: bool) -> Node:
     text = re.sub(r"(?<![\d.^/])(\d+) (\d+)/(\d+)(?![\d.^])", r"\1\\frac{\2}{\3}", text)
     if not is_math and not text.startswith(r"\{"):  # in mathematics, braces may take the fractional part
         text = text.replace(r"\{", "(").replace(r"\}", ")")
+    if not is_math:  # physicists write e^{-E/kT}
+        text = re.sub(r"(e\^\{[^{}/]+/)((?:[A-Za-zα-ω](?:_\{\w\})? ?){2,3})\}", r"\1(\2)}", text)
     text = re.sub(r"\\?(?<!arc)(sin|cos|tan)\^\{-1\}", r"\\arc\1", text)
     tokens: list[_Token] = []
     for found in _TOKEN.finditer(text.strip()):

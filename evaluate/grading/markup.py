@@ -86,7 +86,8 @@ _COMMANDS = {
         "notin:∉ cup,bigcup:∪ cap:∩ emptyset,varnothing:∅ mid,vert,lvert,rvert:| colon:: circ,degree:° prime:' "
         "angle:∠ perp,bot:⊥ parallel:∥ lfloor:⌊ rfloor:⌋ lceil:⌈ rceil:⌉ langle:⟨ rangle:⟩ lbrack:[ rbrack:] "
         "to,rightarrow,longrightarrow:→ rightleftharpoons,leftrightharpoons,rightleftarrows:⇌ uparrow:↑ downarrow:↓ "
-        "sim:～ %:% #:# &:& _:_ hbar,hslash:ħ Psi:Ψ varrho:ρ simeq:≈ equiv:≡ setminus,backslash:∖ AA:Å"
+        "sim:～ forall:∀ exists:∃ nabla:∇ "
+        "%:% #:# &:& _:_ hbar,hslash:ħ Psi:Ψ varrho:ρ simeq:≈ equiv:≡ setminus,backslash:∖ AA:Å"
     ),
     **dict.fromkeys(["left", "right", "big", "Big", "bigg", "Bigg", "bigl", "bigr", "Bigl", "Bigr", "middle"], ""),
     **dict.fromkeys(["biggl", "biggr", "Biggl", "Biggr"], ""),
@@ -119,6 +120,11 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"\s+", " "),
+        (r"<sup>([^<>]{1,20})</sup>", r"^{\1}"),
+        (r"<sub>([^<>]{1,20})</sub>", r"_{\1}"),
+        (r"\{([^{}]{1,40}?) ?\\over\b ?([^{}]{1,40})\}", r"{\\frac{\1}{\2}}"),
+        (r"^(-?\w+) ?\\over\b ?(\w+)$", r"\\frac{\1}{\2}"),
+        (r"(?<=[\d}])\.(?=[)\]])", ""),
         (r"\\[A-Za-z]*(?:boxed|math(?:rm|bf|bb)) (?=\w)", ""),
         (r"(?<=\d) ?\{,\} ?(?=\d{3}(?!\d))", ""),
         (r"(?<=\d)\{,\}(?=\d)", "."),
@@ -147,12 +153,18 @@ _REWRITES = [
         (r"^(-?\d+\.) (?=\d+ ?\.?$)", r"\1"),  # OCR's "0. 98"
     ]
 ]
+# What JSON or Python leaves of a command that was escaped too little, or too much.
+_ESCAPES = {"\f": "\\f", "\t": "\\t", "\b": "\\b", "\r": "\\r"}
+_EATEN_BACKSLASH = re.compile(r"\f(?=rac)|\t(?=ext|imes|heta|frac)|\x08(?=inom|eta|egin)|\r(?=ight|ho)")
+_DOUBLED_BACKSLASH = re.compile(r"(?<!\\)\\(?=\\(?:d?frac|sqrt|pi|times|cdot|left|right|bigg?)\b)")
 _SPACED_ARGUMENT = re.compile(r"(?:\\frac|\\sqrt|[}^_]) ?\{[\d. ]+(?=\})")  # OCR's \frac { 5 } { 3 6 }
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.])(?<!\d )[1-9]\d{0,2}(?: \d{3})+(?! ?\d)")
 
 
 @lru_cache(maxsize=512)
 def _plain(text: str) -> str:
+    text = _EATEN_BACKSLASH.sub(lambda found: _ESCAPES[found[0]], text)
+    text = text if "\\begin" in text else _DOUBLED_BACKSLASH.sub("", text)
     text = re.sub("[º˚]", "°", re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text))
     text = _RAISED.sub(lambda run: "^{" + unicodedata.normalize("NFKC", run[0]) + "}", text)
     text = _LOWERED.sub(lambda run: "_{" + unicodedata.normalize("NFKC", run[0]) + "}", text)

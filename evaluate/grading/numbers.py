@@ -2,12 +2,13 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
-from itertools import tee
+from itertools import product, tee
 
-from .arithmetic import Pair, Point, as_fraction, evaluate_pair, points, sample
+from .arithmetic import Pair, as_fraction, evaluate_pair, points, sample
 from .latex import UNKNOWN_BASE, Node, apply, negative, number, read_expression
 from .markup import squeeze
 from .verdict import Context, Unreadable, Verdict, never_wrong
@@ -22,6 +23,8 @@ _DECIMAL = re.compile(
     r"(?:[×·*]10\^\{(?P<power>[+-]?[0-9]{1,3})\})?(?P<percent>%?)"
 )
 _WANTS_DECIMALS = re.compile(r"decimal|percent|calculator|evaluate|convert|小数|百分|计算器|化[成为]", re.IGNORECASE)
+_EXACT = re.compile(r"exact|fraction|radical|in terms of|closed form|[精准]确值|分数|根[号式]", re.IGNORECASE)
+_FULL_DECIMAL = Fraction(1, 10**11)
 _WHOLE = r"([0-9]{1,300})"
 _FRACTION = re.compile(rf"([+-]?)(?:{_WHOLE}/{_WHOLE}|\\frac\{{{_WHOLE}\}}\{{{_WHOLE}\}}|\\frac([0-9])([0-9]))")
 
@@ -75,6 +78,8 @@ def _compare_unequal(key: Number, answer: Number, context: Context, measured: bo
     if context.tolerance is None:
         if _has_more_digits(key, answer, context):
             return Verdict(True, "it rounds to the key")
+        if _is_a_full_decimal(key, answer, context):
+            return Verdict(True, "the key, to twelve digits or more")
         if _may_be_rounding(key, answer, context, measured):
             return ROUNDED
     elif any(map(_is_rounded, (key, answer))) and gap <= abs(key.value) * Fraction(context.tolerance):
@@ -103,6 +108,21 @@ def _has_more_digits(key: Number, answer: Number, context: Context) -> bool:
         return False
     gap = abs(key.value - answer.value)
     return (answer.step or 0) < key.step and gap < key.step / 2 and gap <= abs(key.value) * _ROUNDING_ERROR
+
+
+def _is_a_full_decimal(key: Number, answer: Number, context: Context) -> bool:
+    """What a calculator prints for 1/14 comes from no wrong method, and will do unless an exact value is asked for."""
+    if (
+        key.step
+        or not answer.step
+        or not context.question
+        or context.wants_precision
+        or _EXACT.search(context.question)
+    ):
+        return False
+    gap = abs(key.value - answer.value)
+    never_ends = 10**40 % key.value.denominator > 0
+    return never_ends and answer.step < _FULL_DECIMAL and gap <= min(abs(key.value), Fraction(1)) * _FULL_DECIMAL
 
 
 def _is_rounded(number: Number) -> bool:
@@ -134,21 +154,30 @@ def _may_be_rounding(key: Number, answer: Number, context: Context, measured: bo
 
 _ARITHMETIC = {"number", "constant", "add", "multiply", "divide", "power"}
 _BRACKETS = re.compile(r"(?<!sqrt)\[([^][]*)\]")
+_SUM_AFTER_A_FRACTION = re.compile(r"(\\frac ?\{\w+\} ?\{\w+\}) ?\[([^][]+[+-][^][]+)\]")
+_WHOLE_PART = re.compile(r"floor|integer part|greatest integer|取整|最大整数|\[ ?[a-z] ?\]")
 _FREE_CONSTANT = re.compile(
     r"x.*(?:\+ ?C$|[cC]_\{1\}(?!\^).*[cC]_\{2\}(?!\^))"
 )  # of an integral or a differential equation
 _CONSTANT = re.compile(r"(?<![\\A-Za-z])[cC](?![A-Za-z])")
+_SYMBOL = re.compile(r"(?<![\\A-Za-z{])[A-Za-zα-ωΓ-Ω](?![a-z])(?:_\{(?:[^{}]|\{[^{}]*\})*\})?|[A-Za-z]_\{\w+\}")
 _DEGREE = Fraction(math.pi) / 180
 
 
 def compare_expressions(key: str, answer: str, context: Context) -> Verdict:
     if "⌊" in answer and (floored := _BRACKETS.sub(r"⌊\1⌋", key)) != key:
         return never_wrong(compare_expressions(floored, answer, context), "brackets may mean the whole part")
+    if not _WHOLE_PART.search(context.question) and "⌊" not in key + answer:
+        key, answer = (_SUM_AFTER_A_FRACTION.sub(r"\1(\2)", text) for text in (key, answer))
     if context.tolerance is not None and "ln" in key + answer:  # competitions write log for ln
         key, answer = (re.sub("log(?!_)", "ln", text) for text in (key, answer))
     if context.is_math and _FREE_CONSTANT.search(key) and not ("c" in (both := _CONSTANT.findall(key)) and "C" in both):
         key, answer = (_CONSTANT.sub("C", text) for text in (key, answer))
     wanted, given = _read(key, context), _read(answer, context)
+    if (aliases := _aliases(wanted, given, context)) and (
+        verdict := _compare_functions(wanted, _substitute(given, aliases), context, has_decimals=False)
+    ).right:
+        return verdict
     if wanted.symbols or given.symbols:
         verdict = _compare_functions(wanted, given, context, has_decimals="." in key + answer)
         if verdict.right is False and ("°" in key) != ("°" in answer):  # 270 - θ for 270° - θ
@@ -161,8 +190,10 @@ def compare_expressions(key: str, answer: str, context: Context) -> Verdict:
     if key.endswith("°") and answer.endswith("°") and (key + answer).count("°") == 2:
         return compare_constants(key[:-1], answer[:-1], context, measured=True)
     verdict = compare_constants(key, answer, context)
+    is_a_sum = given.kind == "add" and not re.fullmatch(r"\d+ ?(?:\\frac.*|\d+/\d+)", answer)
+    is_a_product = "power" not in given.kinds and re.search(r"[×·*÷]|[\d)}] ?\(|\{.*[\d)] ?[+-]", answer)
     is_unfinished = (given.kinds - _ARITHMETIC and not wanted.kinds - _ARITHMETIC) or (
-        given.kind == "add" and read_number(key) and not re.fullmatch(r"\d+ ?(?:\\frac.*|\d+/\d+)", answer)
+        read_number(key) and not read_number(answer) and (is_a_sum or is_a_product)
     )
     if verdict.right and context.wants_working_out and is_unfinished:
         return Verdict(None, "an equal value, but not worked out")
@@ -216,7 +247,7 @@ def compare_equations(key: list[str], answer: list[str], context: Context) -> Ve
         raise Unreadable("an equation that is not solved")
     ratio = apply("divide", wanted, given)
     first = next(points(symbols, frozenset(), context))
-    at_first = _substitute(ratio, first)
+    at_first = _substitute(ratio, {name: number(value) for name, value in first.items()})
     if evaluate_pair(at_first, number(0), {}).equal:
         raise Unreadable("an equation that always holds")
     if all(pair.equal for pair in sample(ratio, at_first, context)):
@@ -295,7 +326,23 @@ def _close_verdict(pairs: list[Pair], context: Context) -> Verdict | None:
     return ROUNDED if any(close) else None
 
 
-def _substitute(tree: Node, point: Point) -> Node:
+def _aliases(wanted: Node, given: Node, context: Context) -> dict[str, Node]:
+    """The key's symbol for each of the answer's that can only be the same quantity: k_B and k, or v_0 and V_0."""
+    if context.may_be_math or not context.question or len(wanted.symbols) < 2 or wanted.symbols == given.symbols:
+        return {}
+    printed = {re.sub("[{} ]", "", name) for name in _SYMBOL.findall(context.wording)}
+    aliases = {}
+    for own, keys in product(given.symbols - wanted.symbols, wanted.symbols - given.symbols):
+        short, long = sorted((own, keys), key=len)
+        rivals = {name for name in printed | wanted.symbols | given.symbols if name.startswith(short)} - {own, keys}
+        is_fuller = long.startswith((f"{short}_", f"{short}^")) and not rivals and not {own, keys} <= printed
+        is_misprinted = "_" in own and own.lower() == keys.lower() and own in printed and keys not in printed
+        if is_fuller or is_misprinted:
+            aliases[own] = Node("symbol", name=keys)
+    return aliases
+
+
+def _substitute(tree: Node, values: Mapping[str, Node]) -> Node:
     if tree.kind == "symbol":
-        return number(point[tree.name])
-    return replace(tree, children=tuple(_substitute(child, point) for child in tree.children))
+        return values.get(tree.name, tree)
+    return replace(tree, children=tuple(_substitute(child, values) for child in tree.children))

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import replace
+from itertools import combinations
 
 from .markup import is_enclosed, plain, split_outside_brackets, squeeze
-from .numbers import ROUNDED, compare_equations, is_constant
+from .numbers import ROUNDED, compare_equations, is_constant, read_number
 from .units import is_quantity
 from .verdict import Comparer, Context, Unreadable, Verdict, all_of, never_wrong
 
@@ -16,6 +17,13 @@ _RESTATED = re.compile(r"([^()]*[^() ]) ?\((?:[≈=约即或]|or |about |approxi
 _FOR_EVERY_TERM = re.compile(r"(?<=[^ ,])[ ,]{0,3}[(,] ?n ?∈ ?N[_^]?\{?[*+]\}? ?\)?$")  # goes without saying
 _FORMULA = re.compile(r"[A-Za-z\dα-ωΔħ_^{}().+·×/\\ -]+")
 _NEXT_STATEMENT = re.compile(rf"(?: |^[\d.]+){_LETTER}$|if|when|for|so|\\\\")  # the "5 if y" of "x = 5 if y = 4"
+_DECORATED = re.compile(
+    rf"(?P<head>Δ?[^\W\d_]'*)(?:_\{{(?P<index>{_INDEX})\}})?(?P<order>\^\{{\(\d\)\}})?(?:\((?:[^\W\d]|[\\{{}},])+\))?"
+)
+_WANTS_A_RELATION = re.compile(r"equation|relation|condition|方程|关系|条件")
+_WORD = re.compile(r"(?<![\\A-Za-z{])(?:if|when|for|so|or|and|at|with)\b")
+_POSITIVE_VARIABLE = re.compile(r"([^\W\d_]\(([^\W\d_])\) ?=.*[^ ,]),? ?\(?\2 ?[>≥] ?0\)?")
+_WITH_ITS_SIGN = re.compile(r"([^<>≤≥=,]+=[^<>≤≥,]+?) ?[<>] ?0")
 FLIPPED = str.maketrans("<>≤≥", "><≥≤")
 
 
@@ -32,6 +40,8 @@ def compare_conditioned(key: str, answer: str, context: Context, compare: Compar
     if any(_FOR_EVERY_TERM.search(text) for text in (key, answer)):
         return compare(_FOR_EVERY_TERM.sub("", key), _FOR_EVERY_TERM.sub("", answer), context)
     wanted, given = _CONDITION.fullmatch(key), _CONDITION.fullmatch(answer)
+    if not wanted and not context.may_be_math and (positive := _POSITIVE_VARIABLE.fullmatch(answer)):
+        return never_wrong(compare(key, positive[1], context), "a side condition is added")
     if not wanted and not given:
         return None
     if wanted and given:
@@ -45,6 +55,8 @@ def compare_orderings(key: str, answer: str, context: Context, compare: Comparer
     (wanted, signs), (given, others) = _ascending(key), _ascending(answer)
     if not signs and not others:
         return None
+    if not others and not context.may_be_math and (signed := _WITH_ITS_SIGN.fullmatch(key)):  # "ΔS = C ln 2 > 0"
+        return never_wrong(compare(signed[1], answer, context), "the key may ask only for the sign")
     if signs == others and all(compare(*pair, context).right for pair in zip(wanted, given, strict=True)):
         return Verdict(True, "the same inequality")
     same_members = sorted(map(squeeze, wanted)) == sorted(map(squeeze, given))
@@ -65,7 +77,11 @@ def compare_equalities(key: str, answer: str, context: Context, compare: Compare
     first, second = (split_outside_brackets(text, _EQUALS)[0] for text in (wanted, given))
     is_equation = (len(first) > 1 and not key_name) or (key_name and len(second) > 1 and not answer_name)
     if is_equation or "" != key_name != answer_name != "":
-        return _compare_under_other_names(key, answer, context, compare) or _compare_as_equations(key, answer, context)
+        return (
+            _compare_under_other_names(key, answer, context, compare)
+            or _compare_results(key, answer, context, compare)
+            or _compare_as_equations(key, answer, context)
+        )
     if (wanted, given) == (key, answer) and len(second) == 1:
         raise Unreadable("it holds an equation")
     if context.may_be_math and key_name in ("x", "y") and not answer_name:
@@ -76,6 +92,8 @@ def compare_equalities(key: str, answer: str, context: Context, compare: Compare
         wanted = split_outside_brackets(wanted.partition("≈")[0], _EQUALS)[0][-1]
     if len(second) == 1:
         return compare(wanted, given, context)
+    if _is_evaluated(given, wanted, context, compare):
+        return compare(wanted, second[-1], context)
     second = _without_formulas(second, wanted, context) if answer_name else second
     return _compare_chain(wanted, second, replace(context, wants_working_out=False), compare)
 
@@ -90,8 +108,8 @@ def _compare_under_other_names(key: str, answer: str, context: Context, compare:
         if in_that_variable := _with_the_keys_variable(key_name, answer_name, given):
             return never_wrong(compare(wanted, in_that_variable, context), "a function of another variable")
         if (
-            _mentions(wanted, answer_name)
-            or _mentions(given, key_name)
+            mentions(wanted, answer_name)
+            or mentions(given, key_name)
             or not _is_another_name(key_name, answer_name, context)
         ):
             return None
@@ -99,10 +117,36 @@ def _compare_under_other_names(key: str, answer: str, context: Context, compare:
     elif len(rights) == 1 and not other_rights and _names_a_ratio(left, context):
         verdict = compare(rights[0], answer, context)
     elif len(rights) == 1 == len(other_rights) and squeeze(left) == squeeze(other_left):
+        if compare(left, rights[0], context).right:  # an identity, whose right side is all the answer
+            return Verdict(None, "an identity with another right side than the key's")
         verdict = compare(rights[0], other_rights[0], context)
     else:
         return None
     return verdict if verdict.right else None
+
+
+def _compare_results(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
+    """In physics, a formula in several symbols does not match the key's by chance, whatever it is called."""
+    (left, *rights), (other_left, *others) = (split_outside_brackets(text, _EQUALS)[0] for text in (key, answer))
+    if context.subject != "physics" or not context.question or not rights:
+        return None
+    is_named_alike = (
+        _may_be_one_quantity(left, other_left) if others else not _WANTS_A_RELATION.search(context.question)
+    )
+    is_distinctive = len(set(re.findall(_LETTER, re.sub(r"\\[A-Za-z]+", "", rights[-1])))) > 2
+    if not is_named_alike or not (is_distinctive or (others and is_quantity(rights[-1], context))):
+        return None
+    verdict = compare(rights[-1], answer.removeprefix(other_left).strip()[1:].strip() if others else answer, context)
+    return verdict if verdict.right else None
+
+
+def _may_be_one_quantity(key_name: str, name: str) -> bool:
+    """The same letter, with or without an index or arguments: S_n and S, but not v_A and v_B, nor v and v'."""
+    wanted, given = (_DECORATED.fullmatch(squeeze(text)) for text in (key_name, name))
+    if not wanted or not given or wanted.group("head", "order") != given.group("head", "order"):
+        return False
+    short, long = sorted((one["index"] or "" for one in (wanted, given)), key=len)
+    return not short or long.startswith(f"{short}^")
 
 
 def _compare_as_equations(key: str, answer: str, context: Context) -> Verdict:
@@ -110,6 +154,22 @@ def _compare_as_equations(key: str, answer: str, context: Context) -> Verdict:
     if any(len(pair) != 2 for pair in sides) or "≈" in key + answer:
         raise Unreadable("it is not one equation")
     return compare_equations(sides[0], sides[1], context)
+
+
+def _is_evaluated(chain: str, key: str, context: Context, compare: Comparer) -> bool:
+    """As "1800πε_0 ≈ 5 × 10^{-8} J" is: formulas in constants whose values no rule knows, and then the key."""
+    (*formulas, result), signs = split_outside_brackets(chain, _EQUALS)
+    if context.may_be_math or signs[-1] != "≈" or not (is_constant(result, context) or is_quantity(result, context)):
+        return False
+    are_formulas = all(
+        _FORMULA.fullmatch(one)
+        and _letters(one)
+        and not _WORD.search(one)
+        and not is_quantity(one.rpartition(" ")[0], context)
+        for one in formulas
+    )
+    verdicts = [compare(key, one, context).right for one in (*formulas, result)] if are_formulas else [False]
+    return False not in verdicts and bool(verdicts[-1])
 
 
 def _without_formulas(members: list[str], key: str, context: Context) -> list[str]:
@@ -136,10 +196,20 @@ def _compare_chain(key: str, members: list[str], context: Context, compare: Comp
         ]
     if all(verdict.right is False for verdict in verdicts):
         return verdicts[-1]
-    if any(verdict.right for verdict in verdicts) and not context.wants_precision:
+    if any(verdict.right for verdict in verdicts) and not context.wants_precision and not _has_rival_decimals(members):
         verdicts = [verdict for verdict in verdicts if verdict != ROUNDED]
     verdict = all_of(verdicts, "value")
     return verdict if verdict.right else Verdict(None, "a chain of values that no rule can follow")
+
+
+def _has_rival_decimals(members: list[str]) -> bool:
+    """In "10.1 ≈ 10.2 ≈ 10.3" none is a rounding of another, so they are several guesses."""
+    numbers = [number for member in members if (number := read_number(re.sub(r"(?<=\d) ?[A-Za-zμΩ].*", "", member)))]
+    return any(
+        one.step and other.step and abs(one.value - other.value) > max(one.step, other.step) / 2
+        for one, other in combinations(numbers, 2)
+        if one.value and 0.5 < other.value / one.value < 2  # else they are in different units
+    )
 
 
 def _ascending(text: str) -> tuple[list[str], list[str]]:
@@ -172,12 +242,12 @@ def split_name(text: str) -> tuple[str, str]:
     sides = split_outside_brackets(text, _EQUALS)[0]
     if len(sides) > 1 and NAME.fullmatch(name := squeeze(sides[0])):
         value = text[len(sides[0]) :].strip()[1:].strip()
-        if not _mentions(value, name) or re.search(r"\d ?[A-Z]$", value):
+        if not mentions(value, name) or re.search(r"\d ?[A-Z]$", value):
             return name, value
     return "", text
 
 
-def _mentions(text: str, name: str) -> bool:
+def mentions(text: str, name: str) -> bool:
     return re.search(rf"(?<![\\A-Za-z_{{]){re.escape(name)}(?![A-Za-z_'])", text) is not None
 
 

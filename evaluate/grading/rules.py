@@ -42,12 +42,12 @@ def mark_by_rule(question: Question, reply: str, options: MarkingOptions, cut_of
 
 
 def refer(question: Question, reply: str, reason: str) -> Referral:
-    from .blanks import read_finals
+    from .extraction import read_finals
 
     parts = key_parts(question)
     if choice_key(question):
         return Referral("", reason, parts, to_reader=True)
-    finals = read_finals(_answer(question, reply), len(parts))
+    finals = read_finals(_answer(question, reply), len(parts), question.text)
     return Referral(finals.shown, reason, parts, finals.unboxed)
 
 

@@ -35,8 +35,10 @@ def compare_tuples(key: str, answer: str, context: Context, compare: Comparer) -
 
 def compare_ratios(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
     wanted, given = split_outside_brackets(key, _COLON)[0], split_outside_brackets(answer, _COLON)[0]
-    if len(wanted) == 2 and len(given) == 1 and context.subject in ("math", "physics") and re.search("/|frac", answer):
-        return never_wrong(compare(rf"\frac{{{wanted[0]}}}{{{wanted[1]}}}", answer, context), "a fraction for a ratio")
+    is_a_quotient = re.search("/|frac", key + answer) or re.search(r"\bratio of\b|比值", context.question)
+    if {len(wanted), len(given)} == {1, 2} and context.subject in ("math", "physics") and is_a_quotient:
+        first, second = (rf"\frac{{{terms[0]}}}{{{terms[1]}}}" if terms[1:] else terms[0] for terms in (wanted, given))
+        return never_wrong(compare(first, second, context), "a fraction for a ratio")
     if not 1 < len(wanted) == len(given) <= _MOST_MEMBERS:
         return None
     if all(compare(*pair, context).right for pair in zip(wanted, given, strict=True)):
@@ -63,6 +65,10 @@ def _read_rows(text: str) -> list[list[str]] | None:
 # Lists, alternatives and finite sets
 
 _SEPARATOR = re.compile(r"(?:, ?)?(?:(?<![A-Za-z\\])(?:or|and)(?![A-Za-z])|或者?|和)|[,;、]")
+_SORTS = {
+    "<": "(?:smallest|least) to (?:largest|greatest)|(?:ascending|increasing) order|[从由]小到大",
+    ">": "(?:largest|greatest) to (?:smallest|least)|(?:descending|decreasing) order|[从由]大到小",
+}
 _OR = frozenset({"or"})
 
 
@@ -88,6 +94,8 @@ class _List:
 
 def compare_lists(key: str, answer: str, context: Context, compare: Comparer) -> Verdict | None:
     wanted, given = _read_list(key), _read_list(answer)
+    if len(wanted.members) > 1 and all(wanted.names) and (named := _as_named_values(answer)):
+        return never_wrong(compare(key, named, context), "a tuple for a list")
     if (
         len(wanted.members) == 1
         and (point := _as_point(given, split_name(key)[0]))
@@ -97,6 +105,9 @@ def compare_lists(key: str, answer: str, context: Context, compare: Comparer) ->
         return never_wrong(compare(key, point, context), "a list for a tuple")
     if len(wanted.members) == 1 == len(given.members):
         return None
+    if len(wanted.members) == 1 and _is_the_order_asked_for(key, given, context):
+        return Verdict(True, "the same order")
+    is_in_the_questions_order = all(given.names) and _lists(context.wording, given.names)
     context = replace(context, question="")  # among several values, a name or a label says which is which
     if len(wanted.members) == 1 and (members := _set_members(key)) and _are_solutions(given, context, in_a_set=True):
         return never_wrong(_compare_alternatives(_List(members, _OR), given, context, compare), "a list for a set")
@@ -121,7 +132,7 @@ def compare_lists(key: str, answer: str, context: Context, compare: Comparer) ->
     members = given.members
     if all(wanted.names) and len(set(wanted.names)) == len(members) and sorted(wanted.names) == sorted(given.names):
         members = [members[given.names.index(name)] for name in wanted.names]
-    elif not any(wanted.names) and given.names != sorted(given.names):
+    elif not any(wanted.names) and given.names != sorted(given.names) and not is_in_the_questions_order:
         return Verdict(None, "it is not clear which value is which")
     verdict = all_of((compare(*pair, context) for pair in zip(wanted.members, members, strict=True)), "list of values")
     if verdict.right is False and _match(wanted.members, members, context, compare) is not False:
@@ -135,6 +146,29 @@ def compare_sets(key: str, answer: str, context: Context, compare: Comparer) -> 
         return None
     same = _match(wanted, given, context, compare)
     return Verdict(same, {True: "the same set", False: "a different set", None: "sets that no rule can match"}[same])
+
+
+def _as_named_values(text: str) -> str:
+    """Such as "f(n)=n, g(n)=1" for "(f(n), g(n)) = (n, 1)"."""
+    rows = [_read_rows(side) for side in split_outside_brackets(text, re.compile("="))[0]]
+    if len(rows) != 2 or not rows[0] or not rows[1] or len(rows[0][0]) != len(rows[1][0]):
+        return ""
+    return ", ".join(f"{name}={value}" for name, value in zip(rows[0][0], rows[1][0], strict=True))
+
+
+def _lists(wording: str, names: list[str]) -> bool:
+    """As "find w, d and a" does."""
+    return (
+        re.search(r"(?<![A-Za-z])" + "(?:,| and |, and |和|、) ?".join(map(re.escape, names)) + r"\b", wording)
+        is not None
+    )
+
+
+def _is_the_order_asked_for(key: str, given: _List, context: Context) -> bool:
+    """As "b, a, c" is for b < a < c, where the question says which way to sort, and does not ask for the signs."""
+    sign = next((sign for sign, words in _SORTS.items() if re.search(words, context.question)), "")
+    is_plain = given.separators == {","} and not re.search('连接|connect|using|["“][$ ]*[<>＜＞]', context.question)
+    return bool(sign) and is_plain and squeeze(key) == squeeze(sign.join(given.members))
 
 
 def _as_point(listed: _List, name: str) -> str:
@@ -291,7 +325,7 @@ def compare_regions(key: str, answer: str, context: Context, compare: Comparer) 
         verdict = _compare_by_value(wanted, given, ends, context, compare)
     else:
         verdict = _compare_by_bounds(wanted, given, context, compare)
-    may_be_a_point = re.fullmatch(r"\([^∞∪]*\)", key) and not context.wants_range and context.tolerance is None
+    may_be_a_point = re.fullmatch(r"\([^∞∪]*\)", key) and context.wants_point
     if verdict.right and may_be_a_point and not _MEMBERSHIP.fullmatch(answer):
         return Verdict(None, "the key may be an interval or a point")
     if (wanted.variables | given.variables) & {"n", "k", "N"}:
@@ -299,8 +333,41 @@ def compare_regions(key: str, answer: str, context: Context, compare: Comparer) 
     return verdict
 
 
+def range_variable(text: str, context: Context) -> str | None:
+    """The variable of a range, which is empty for a bare interval. None if the text is no range."""
+    try:
+        return "".join(_read_region(text, context).variables) if _IS_A_REGION.search(text) or text[:1] == "(" else None
+    except Unreadable:
+        return None
+
+
+def is_same_within(key: str, answer: str, domain: str, context: Context, compare: Comparer) -> tuple[bool, bool]:
+    """Whether two ranges agree inside the domain, and whether the answer also stays inside it."""
+    try:
+        wanted, given, inside = (_read_region(text, context) for text in (key, answer, domain))
+        ends = sorted({bound.end for one in (wanted, given, inside) for piece in one.pieces for bound in piece})
+        if len(ends) > _MOST_ENDS:
+            return False, False
+        first, second, allowed = _members_by_rank([wanted, given, inside], ends, context, compare)[0]
+    except Unreadable:
+        return False, False
+    return bool(first & allowed) and first & allowed == second & allowed, second <= allowed
+
+
 def _compare_by_value(wanted: _Region, given: _Region, ends: list[str], context: Context, compare: Comparer) -> Verdict:
-    """Only the ends' order matters, so each gets an even rank, and the odd ranks stand for the gaps."""
+    (first, second), is_rounded = _members_by_rank([wanted, given], ends, context, compare)
+    if first == second:
+        return Verdict(True, "the same set of numbers")
+    return Verdict(None, "an end may be rounded") if is_rounded else Verdict(False, "a different set of numbers")
+
+
+def _members_by_rank(
+    regions: list[_Region], ends: list[str], context: Context, compare: Comparer
+) -> tuple[list[set[int]], bool]:
+    """The ranks in each region, and whether one end may be another, rounded.
+
+    Only the ends' order matters, so each gets an even rank, and the odd ranks stand for the gaps.
+    """
     values = {end: real_value(end, context) for end in ends}
     is_rounded = False
     for first, second in combinations(ends, 2):
@@ -321,9 +388,7 @@ def _compare_by_value(wanted: _Region, given: _Region, ends: list[str], context:
             found |= inside
         return found
 
-    if members(wanted) == members(given):
-        return Verdict(True, "the same set of numbers")
-    return Verdict(None, "an end may be rounded") if is_rounded else Verdict(False, "a different set of numbers")
+    return [members(region) for region in regions], is_rounded
 
 
 def _holds(x: int, relation: str, end: int) -> bool:

@@ -25,6 +25,20 @@ _USUAL_FACTORS = {
     **dict.fromkeys(["joule", "electron_volt", "kilowatt_hour"], (1.6, 3.6)),
     **dict.fromkeys(["pascal", "_Hg", "atmosphere"], (1.33, 7.6, 1.013)),
 }
+_KINDS = {
+    "length": "meter|inch|foot|yard|mile|angstrom",
+    "time": "second|minute|hour|day|week|month|year",
+    "mass": "gram|tonne|pound|ounce|dalton",
+    "volume": "liter|gallon",
+    "energy": "joule|electron_volt|calorie|erg|watt_hour",
+    "pressure": "pascal|atmosphere|_Hg|bar|torr",
+    "temperature": "kelvin|Celsius",
+    "angle": "radian|turn",
+}
+_OTHER_UNITS = {name: name for name in ("week", "month", "pound", "ounce", "gallon")}
+_UNIT_WORD = re.compile(
+    r"(?:(?<=[\d}/·▲])|(?<=[\d}/·▲] ))°?[A-Za-zμΩÅ]+|[A-Za-z]{2,}|[千厘毫分]?[米克秒升]|小时|分钟|公里|[天年吨]"
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,20 @@ def compare_quantities(key: str, answer: str, context: Context) -> Verdict | Non
         return lacking
     verdict = compare_constants(*((quantity.number, bare) if wanted else (bare, quantity.number)), context, True)
     return verdict if verdict.right is False else lacking
+
+
+def is_the_only_unit(written: str, context: Context) -> bool:
+    """Whether the question measures in this unit and in no other of its kind, so that it goes without saying."""
+    unit = _read_unit(written, context)
+    words = _UNIT_WORD.findall(context.wording)
+    printed = {name for word in words if (name := _unit_named(word) or _OTHER_UNITS.get(word.removesuffix("s")))}
+    return bool(unit) and all(
+        {other for other in printed if _kind_of(other) == _kind_of(name)} == {name} for name, _ in unit or ()
+    )
+
+
+def _kind_of(name: str) -> str:
+    return next((kind for kind, names in _KINDS.items() if re.search(f"(?:{names})$", name)), name[-4:])
 
 
 def is_quantity(text: str, context: Context) -> bool:

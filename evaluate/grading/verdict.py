@@ -1,9 +1,11 @@
 """What a comparison concludes, what it knows about the question, and how many steps it may take."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 
 from .markup import LONGEST, plain
 
@@ -21,6 +23,7 @@ class Context:
     wants_working_out: bool = False  # sin 30° does not answer for 1/2
     wants_precision: bool = False  # significant figures, decimal places or an instrument's reading
     wants_range: bool = False  # so (1, 3) is an interval
+    wants_point: bool = False  # so (1, 3) is not an interval
     wants_equation: bool = False  # so 2 does not answer for x = 2
     lists_roots: bool = False  # so the key "1, 2" means "1 or 2", and not two blanks
     finds_all: bool = False  # so a list of solutions has no order
@@ -31,9 +34,7 @@ class Context:
     @property
     def wording(self) -> str:
         """The question as plain text."""
-        return " ".join(
-            plain(self.question[start : start + LONGEST]) for start in range(0, len(self.question), LONGEST)
-        )
+        return _wording(self.question)
 
     @property
     def is_math(self) -> bool:
@@ -43,6 +44,12 @@ class Context:
     def may_be_math(self) -> bool:
         """A paper need not name its subject."""
         return self.subject in ("math", "")
+
+
+@lru_cache(maxsize=16)
+def _wording(question: str) -> str:
+    text = re.sub(r"(?:\\?_){3,}", " ▲ ", question)  # a blank is no subscript
+    return " ".join(plain(text[start : start + LONGEST]) for start in range(0, len(text), LONGEST))
 
 
 class Unreadable(ValueError):

@@ -34,7 +34,7 @@ def read_critique(critic: str, text: str, reply: str = "", reference: Sequence[s
     return Critique(critic, text, errors, bool(cie), bool(lae), bool(dre))
 
 
-def read_reading(reader: str, text: str, reply: str) -> Reading | None:
+def read_reading(reader: str, text: str, reply: str, question_text: str = "") -> Reading | None:
     """From the box after the nonce, or one that ends the text. A reader may quote the reply there: that is its task."""
     said = _judges_answer(text, reply)
     boxes = _labelled_boxes(said, reply)
@@ -48,13 +48,14 @@ def read_reading(reader: str, text: str, reply: str) -> Reading | None:
         return None
     if plain(boxes[-1].content).lower() in ("none", "无"):
         return Reading(reader, "", text)
-    letters = read_letters(boxes[-1].content)
+    letters = read_letters(boxes[-1].content, max("J", read_options(question_text).last))
     return Reading(reader, "".join(sorted(letters)), text) if letters else None
 
 
 def possible_readings(question_text: str) -> tuple[str, ...]:
     labels = "".join(read_options(question_text).texts) or "ABCD"
-    groups = ("".join(group) for size in range(len(labels)) for group in itertools.combinations(labels, size + 1))
+    sizes = range(1, len(labels) + 1) if len(labels) <= 8 else (1, 2)  # ten options have 1,023 subsets
+    groups = ("".join(group) for size in sizes for group in itertools.combinations(labels, size))
     return tuple(f"\\boxed{{{letters}}}" for letters in (*groups, "none"))
 
 

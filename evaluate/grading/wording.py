@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from ..records import BLANK, OPEN, PROOF, UNKNOWN, Question
-from .keys import key_parts, sub_questions
-from .markup import plain, split_outside_brackets, squeeze
+from ..records import BLANK, OPEN, PROOF, SUBJECTS, UNKNOWN, Question
+from .keys import sub_questions, written_parts
+from .markup import LONGEST, plain, split_outside_brackets, squeeze
 from .verdict import Context
 
 # These read the question in lower case, which is twice as fast as ignoring case.
@@ -16,6 +16,7 @@ _WORKING = re.compile(
     r"|\b(?:prove|proof|show that|justify|explain|derive|sketch|draw (?:a|an|the)|give (?:a |the |your )?reasons?"
     r"|show (?:all )?(?:your|the) (?:work|steps))"
 )
+_PROOF = re.compile(r"证明|求证|试证|说明理由|(?:^|[.?,:)\n] ?)(?:prove|show that)\b")
 _FORM = re.compile(
     r"因式|化简|最简|展开(?!式)|标准方程|一般式|一般方程"
     r"|[斜点]截式|点斜式|顶点式|参数方程|极坐标方程|科学[记计]数法|弧度[制表数]|角度制|分数表示"
@@ -35,11 +36,15 @@ _ANY_EXAMPLE = re.compile(
     r"|一[个种条组].{0,8}即可|任[写选填意]一|可以[是为]|可能[是为的]|合理即可|均可|均给分"
     r"|\b(?:not unique|answers? (?:may|can|will) vary"
     r"|(?:write|give|name|find|state)(?: down| out)? (?:one|any|an example|an? )"
-    r"|any one|one (?:possible|such)|a possible|(?:can|could) be\b)"
+    r"|any one(?= of the (?:possible|solutions|answers)| (?:value|solution|answer|example))"
+    r"|one (?:possible|such)|a possible"
+    r"|(?:can|could) be(?= ?(?:equal to )?[$\\ ]*(?:[_(?:.]|underline|$))|what (?:[\w$]+ ){0,4}(?:can|could)\b)"
 )
+_ONE_ANSWER = re.compile(r"\b(?:how many|number of|largest|smallest|greatest|least|m(?:ax|in)imum)\b|多少|最[大小多少]")
 _ESTIMATE = re.compile(r"估[计算]|数量级|\b(?:estimate|orders? of magnitude)")
 _RANGE = re.compile(r"范围|解集|区间|定义域|值域|集合|不等式|\b(?:range|interval|domain|solution set|inequality)")
 _POINT = re.compile(r"坐标(?![系轴原])|\bcoordinates\b")
+_PAIR = re.compile(r"数对|向量|[交定顶焦切]点[为是]|圆心[为是]|\b(?:ordered pairs?|vector|(?:the|which|what) point)\b")
 _MONOTONIC = re.compile(r"[增减调]区间|\bintervals?\b.{0,40}(?:creas|monoton)|(?:creasing|monotonic\w*) intervals?")
 _EQUATION = re.compile(r"[的线圆]方程|方程[为是]|对称轴|准线|渐近线|\b(?:equations? of|axis of|directrix|asymptote)")
 _ROOTS = re.compile(
@@ -51,7 +56,7 @@ _FINDS_ALL = re.compile(
     r"|\b(?:(?:find|determine|compute|list|enter|give|what are) (?:the (?:real )?(?:roots|zeros|solutions)"
     r"|(?:all|every) (?:[a-z-]+ ){0,4}?(?:value|root|zero|solution|integer|number|prime|pair|triple"
     r"|\w*tuple|point|function|\W*(?:[b-z]|theta)\b)s?)"
-    r"|solve|possible values|the values of \W*[a-z]\W+(?:for|such|that))\b"
+    r"|solve|(?:two|three|both) possible|possible values|the values of \W*[a-z]\W+(?:for|such|that))\b"
 )
 _SORTED = re.compile(
     r"分别|依次|从[小大]到|\b(?:respectively|in (?:\w+ )?order|(?:smallest|least|largest|greatest) (?:to|first))"
@@ -70,19 +75,42 @@ _ASKED_UNIT = re.compile(
     r"|多少(?P<chinese>(?:平方|立方)?[千厘毫分]?[米克秒升度元])(?![每/])"
     r"|\b(?:in|nearest(?: \w+ of an?)?) "
     r"(?P<named>(?:square |cubic )?[a-z]{4,}|[ckm]m|kg|k?m/[sh]|k?Hz|k?Pa|[kM]?eV|kJ|mol)(?=[,.?)]|$)"
+    r"|\bin (?P<symbol>amu|[kMG]?eV|[kM]?Hz|kPa|kJ|nm)\b(?![/·])"
     r"|\b(?P<degrees>degree) measure|(?P<percent>\b[Ww]hat percent|百分之[多几])"
 )
+_ASKS_FOR = r"(?i:(?:find|compute|determine|evaluate|calculate|whatis)(?:the(?:exact)?valueof)?|计算|求):?"
 _PART_OF_MORE = re.compile(r"[A-Za-z\d+\-^/·×}](?<!ind)(?<!valueof)(?<!hen)$")
 _SIGN_OF = {"degree": "°", "degrees": "°", "度": "°", "percent": "%"}
 _BLANK = re.compile(r"(?:\\?_){3,}|\\underline\{(?:\\q?quad|\\hspace\{[^{}]*\}|[\\ ~;,])*\}|▲")
 _UNIT = re.compile(r"(?:× ?10\^\{-?\d+\} ?)?(?:[%°A-Za-zμΩ/·]|\^\{-?\d\}| (?=[·/])|(?<=[·/]) )*")
+_NOT_A_FORMULA = re.compile(r"(?<![\\A-Za-z{])(?!sin|cos|tan|log|ln|lg)(?:[A-Za-z]{3,}|i[fsn]|o[fr]|a[st]|to|b[ey])\b")
+_FORMULA = re.compile(r"(?:[^\n?;_▲\u4e00-\u9fff]|_(?=\{))+")
+_BETWEEN_FORMULAS = re.compile(r"[=,:]|\.(?!\d)")
+_RANGE_OF = re.compile(
+    r"(?:range|values) (?:of|for) (?:[a-z]{3,} )*([a-zα-ω])\b|(?<![A-Za-z+/-])([a-zα-ω]) ?的(?:取值)?范围"
+)
+_BOUND = r"-?(?:\d+(?:\.\d+)?|\\frac\{\d+\}\{\d+\})"
+_GIVEN = re.compile(r"(?:已知|设|其中|常数|实数|\b(?:[Gg]iven(?: that)?|[Ll]et|[Ss]uppose(?: that)?|where)|\()[ :]*$")
+_SIGN_WORDS = {
+    "(?<!non-)(?<!non)(?<!not )positive|(?<!非)正(?=[实数])": ">0",
+    "non-?negative|非负": "≥0",
+    "(?<!non-)(?<!non)(?<!not )negative|(?<!非)负(?=[实数])": "<0",
+}
+_NUMBER_WORDS = r"(?: ?(?:reals?|numbers?|values?|constants?|of|[实常数]))* ?"
+_FILLER_AFTER = re.compile(r"the|an?|of|in|all|total|altogether|over|for|each|per|ways|units|dollars?|yuan")
+_CHANGES_A_NUMBER = re.compile(
+    r"\b(?:hundred|thousand|[mb]illion|dozen|half|halve|third|quarter|fourth|tenth|percent|per cent|squared|cubed"
+    r"|factorial|root|pi|plus|minus|divided|multiplied|more|less|fewer|greater|than|least|most|or|and|not|no"
+    r"|if|when|is|are|but|maybe|point|to)s?\b|\b(?:times|over|out of|by) \d",
+    re.IGNORECASE,
+)
 
 
 class Requirements:
     """Most marks turn on few of these, so each is read when it is first needed."""
 
     def __init__(self, question: Question) -> None:
-        self._question, self._text, self._parts = question, question.text.lower(), key_parts(question)
+        self._question, self._text, self._parts = question, question.text.lower(), written_parts(question)
         self._after_blanks = [
             plain(question.text[one.end() : one.end() + 80]) for one in _BLANK.finditer(question.text)
         ]
@@ -90,15 +118,16 @@ class Requirements:
 
     @cached_property
     def context(self) -> Context:
-        text, key = self._text, " ".join(self._parts)
+        text, key, subject = self._text, " ".join(self._parts), self._question.subject
         may_list = len(self._after_blanks) < 2 and re.search(r"[,，、{和]|and", key) is not None
         request = _FINDS_ALL.search(text) if may_list else None
         finds_all = request is not None and not _SORTED.search(text, text.rfind(".", 0, request.start()) + 1)
         return Context(
-            subject=self._question.subject,
+            subject=subject if subject in SUBJECTS else "",  # datasets also put topics here, such as Algebra
             wants_working_out=True,
             wants_precision=bool(_PRECISION.search(text)),
             wants_range=bool(_RANGE.search(text)) and not _POINT.search(text),
+            wants_point=bool(_POINT.search(text) or _PAIR.search(text)),
             wants_equation=bool(_EQUATION.search(text)),
             lists_roots=may_list and bool(_ROOTS.search(text)) and not _IN_ORDER.search(text),
             finds_all=finds_all,
@@ -115,11 +144,22 @@ class Requirements:
     @cached_property
     def open_ended_key(self) -> bool:
         """A different value may be right."""
-        is_example = _ANY_EXAMPLE.search(self._text) or re.search("不唯一|not unique", self._question.solution)
+        is_example = _ANY_EXAMPLE.search(self._text) and not (
+            len(self._after_blanks) < 2 and _ONE_ANSWER.search(self._request) and not _ANY_EXAMPLE.search(self._request)
+        )
+        is_example = is_example or bool(re.search("不唯一|not unique", self._question.solution))
         is_estimate = not self.context.is_math and _ESTIMATE.search(self._text)
         is_scaled = any(after.startswith(("万", "亿")) for after in self._after_blanks)
-        # Either kind of bracket is accepted on an interval of increase.
-        return bool(is_example or is_estimate or is_scaled or _MONOTONIC.search(self._text))
+        return bool(is_example or is_estimate or is_scaled or self.monotonic_interval)
+
+    @cached_property
+    def monotonic_interval(self) -> bool:
+        """Either kind of bracket is accepted on an interval of increase."""
+        return bool(_MONOTONIC.search(self._text))
+
+    @cached_property
+    def _request(self) -> str:
+        return _request(self.context.wording.lower())
 
     @cached_property
     def asked_unit(self) -> str:
@@ -128,11 +168,74 @@ class Requirements:
         units = ["%" if one["percent"] else one[one.lastgroup or 0] for one in found]
         return _SIGN_OF.get(units[-1], units[-1]) if units else ""
 
+    def asks_to_compute(self, expression: str) -> bool:
+        """As "Compute 3 × 6", "Find a + b if ..." and "3 × 6 = ____" do."""
+        if not self._question.text:
+            return False
+        own, request = re.escape(expression), squeeze(_request(self.context.wording))
+        return bool(re.search(rf"\A{_ASKS_FOR}{own}(?:$|[.?,]|if|when|given|的值)|(?:\A|[则,:]){own}=[▲?]$", request))
+
     def asks_for(self, name: str) -> bool:
-        """Whether the question ends by asking for this expression, as in "then a + b = ____"."""
+        """Whether the question asks for this expression, as in "then a + b = ____"."""
+        if self.asks_to_compute(name):
+            return True
         ending = squeeze(plain(_BLANK.sub("_", self._question.text)[-120:]))
         asked = re.sub(r"(?:[=为是]?_*\??|的值[为是]?_*)$", "", ending)
         return asked.endswith(name) and not _PART_OF_MORE.search(asked.removesuffix(name))
+
+    @cached_property
+    def formulas(self) -> list[str]:
+        """Each side of each formula near the end of the question, unless it is a single letter or numeral."""
+        runs = _FORMULA.findall(_NOT_A_FORMULA.sub("\n", self.context.wording[-LONGEST:]))
+        sides = (side.strip(" .,:") for run in runs for side in split_outside_brackets(run, _BETWEEN_FORMULAS)[0])
+        return [side for side in dict.fromkeys(sides) if not re.fullmatch(r"-?[\d.]*[^\W\d]?(?:_\{\w*\})?", side)]
+
+    @cached_property
+    def variable(self) -> str:
+        """The letter whose range is asked for, if that is plain."""
+        found = _RANGE_OF.findall(self.context.wording)
+        return "".join(found[-1]) if found else ""
+
+    def bounds(self, variable: str) -> list[tuple[str, bool]]:
+        """Each range that the question gives a variable, and whether it surely holds in every case."""
+        name, wording = re.escape(variable), self.context.wording
+        name = rf"(?<![A-Za-z\d_^{{\\+·×/-]){name}(?![A-Za-z_^'(])"
+        written = rf"(?:{_BOUND} ?[<≤] ?)?{name} ?[<>≤≥≠] ?{_BOUND}(?![\w\\/^+(-])|{name} ?∈ ?[(\[][^()\[\]]*[)\]]"
+        found = [
+            (
+                one[0],
+                bool(_GIVEN.search(wording, 0, one.start())) and not wording[one.end() :].lstrip(" )").startswith("时"),
+            )
+            for one in re.finditer(written, wording)
+        ]
+        for words, relation in _SIGN_WORDS.items():
+            if re.search(rf"(?:{words}){_NUMBER_WORDS}{name}|{name} ?(?:is|be|[为是]) ?(?:an? )?(?:{words})", wording):
+                found.append((f"{variable}{relation}", True))
+        is_an_argument = f"({variable})" in squeeze(wording)  # a function may be given piece by piece
+        return [(bound, holds and len(found) == 1 and not is_an_argument) for bound, holds in found]
+
+    def repeats_words(self, words: str) -> bool:
+        """Whether words after a number, such as "eggs in all", only say what the question counts."""
+        own = set(re.findall(r"[a-z]+|\d+", self._text))
+        if re.search(r"[^ -~]", words):
+            return bool(re.fullmatch(r"(?![万亿千百十成折倍半])[\u4e00-\u9fff]", words)) and (
+                words in self._text or words == "元"
+            )
+        is_a_word = re.match("[A-Za-z]{3}|of |in ", words)  # and not a symbol, as in 2x
+        return (
+            bool(is_a_word)
+            and not _CHANGES_A_NUMBER.search(words)
+            and all(
+                own & {word, word + "s", word + "es", word.removesuffix("s")} or _FILLER_AFTER.fullmatch(word)
+                for word in re.findall(r"[a-z]+|\d+", words.lower())
+            )
+        )
+
+
+def _asks_for_a_proof(text: str) -> bool:
+    """A question with no type may come inside a prompt, and those often say "explain" or "show your work"."""
+    proofs = list(_PROOF.finditer(text))
+    return bool(proofs) and not _ASKS.search(text, proofs[-1].end())
 
 
 def _has_one_unknown(text: str) -> bool:
@@ -148,13 +251,15 @@ def why_only_a_panel(question: Question) -> str | None:
     """Why no final value can settle this question, whatever the reply."""
     if question.kind == PROOF:
         return "a proof"
-    if question.kind == UNKNOWN:
-        return "the question's type is unknown"
     if not any(part.strip() for part in question.answer):
         return "the key is empty"
-    if question.kind != BLANK and _WORKING.search(question.text.lower()):
+    text = question.text.lower()
+    if (question.kind not in (BLANK, UNKNOWN) and _WORKING.search(text)) or (
+        question.kind == UNKNOWN and _asks_for_a_proof(text)
+    ):
         return "the working earns the marks"
-    if question.kind == OPEN and len(sub_questions(question.text)) > len(key_parts(question)):
+    may_know_more = question.kind == OPEN or (question.kind == UNKNOWN and question.solution.strip())
+    if may_know_more and len(sub_questions(question.text)) > len(written_parts(question)):
         return "the key has fewer parts than the question"
     return None
 
@@ -171,12 +276,14 @@ _SAYS_MORE = re.compile(r"[不无非至约且并或和]|\b(?:not|no|and|or|if|wh
 _FILLER = re.compile(
     r"\b(?:the|an?|of|its|this|value|answer|result|final|required)\b|这个|所求|[该此其的]|值$|答案|结果"
 )
-_ASKS = re.compile(r"[则求问]|那么|\b(?:find|what|how|determine|compute|calculate|give|state|evaluate)\b")
+_ASKS = re.compile(
+    r"[则求问]|计算|那么|\b(?:find|what|how|determine|compute|calculate|give|state|evaluate)\b", re.IGNORECASE
+)
 _SENTENCE_END = re.compile(r"(?<=[.?!])(?!\d) ?")
 _BETWEEN_VALUES = re.compile(r"[,;](?: ?and\b)?|\band\b")
 _KINDS = r"(?:(?:real|positive|non-?negative|rational|natural|integer|number|constant)s? )*"
 _FOR_EVERY = re.compile(
-    rf",? ?\(?(?:\bfor (?:all|every|each|any) {_KINDS}|\\forall ?)(?P<letter>[a-z])"
+    rf",? ?\(?(?:\bfor (?:all|every|each|any) {_KINDS}|∀ ?)(?P<letter>[a-z])"
     r"(?: ?∈ ?[RZQN](?:[_^]\{[>*+0 ]+\})?)?\)?(?=$|[,;]| and| or)"
 )
 

@@ -27,12 +27,16 @@ _SCALES = """
 显性|dominant 隐性|recessive
 是|yes 否|不是|no
 正确|true 错误|false
+∞|infinitelymany|无数个|无穷多个
 """
 _MEANINGS = [
     {word: place for place, synonyms in enumerate(line.split()) for word in synonyms.split("|")}
     for line in _SCALES.strip().split("\n")
 ]
 _ENGLISH = re.compile(r"[A-Za-z][a-z]{4,}|[A-Za-z][a-z]+(?:[ -][A-Z]?[a-z]{2,})+")
+_NAMES_WHO = re.compile(
+    r"([A-Z][a-z]{2,})(?!.*(?:\b(?:and|or|not|no|never|cannot|if|lose|loses|lost)\b|n't))(?: [a-z]+){1,8}"
+)
 _STATEMENTS = re.compile(r"(?:(?:[①-⑳]|\([1-9]\))(?:,|、|和|and)?)+")
 _OPTIONS = re.compile(r"[A-E]{1,5}|[A-E](?:(?:,|、|和|and)[A-E]){1,4}|\([A-E]\)")
 _ALLELE = r"([A-Za-z])(?:\^\{([A-Za-z+-]{1,2})\}|_\{(\d)\})?"
@@ -54,6 +58,8 @@ def compare_words(key: str, answer: str, context: Context) -> Verdict | None:
         spoken, key=len
     ):
         return Verdict(False, "the negation of the key")
+    if (named := _NAMES_WHO.fullmatch(key)) and named[1] == answer and re.search(r"\b[Ww]ho\b", context.question):
+        return Verdict(True, "the person whom the key names") if answer in context.question else None
     are_words = all(_ENGLISH.fullmatch(text) and not _may_be_genes(squeeze(text)) for text in (key, answer))
     if are_words and first.lower() == second.lower() and re.search("[aeiou]", first[1:]):
         return Verdict(True, "the same words")
@@ -78,7 +84,8 @@ def compare_selections(key: str, answer: str, context: Context) -> Verdict | Non
     key, answer = squeeze(key), squeeze(answer)
     if context.subject == "chemistry" and re.fullmatch("a?b?c?d?e?", key):  # elsewhere, ab is a current or a gamete
         key, answer = key.upper(), answer.upper() if re.fullmatch("[a-e,、和]+", answer) else answer
-    if _STATEMENTS.fullmatch(key) and _STATEMENTS.fullmatch(answer):
+    is_numbered = re.fullmatch("[①-⑨]{2,}", key) and re.fullmatch("[1-9](?:[,、][1-9])+", answer)
+    if _STATEMENTS.fullmatch(key) and (is_numbered or _STATEMENTS.fullmatch(answer)):
         wanted, given = (
             re.findall(r"\d+", " ".join(unicodedata.normalize("NFKC", one) for one in text)) for text in (key, answer)
         )

@@ -61,7 +61,7 @@ def reading_call(reader: str, question: Question, reply: str, settings: Settings
         VERIFIER,
         judge_call(reader, prompt, possible_readings(question.text), settings),
         digest(prompts.identity(*READER_PROMPTS), judge_identity(reader, settings), *shown),
-        lambda text: read_reading(reader, without_echo(text, reply), reply),
+        lambda text: read_reading(reader, without_echo(text, reply), reply, question.text),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from livek12bench.evaluate.grading import has_key, mark_by_rule, mark_quickly
+from livek12bench.evaluate.grading.votes import read_reading
 from livek12bench.evaluate.records import CHOICE, MarkingOptions, Question, Referral
 
 SPEEDS = "How fast is it?\nA. 2 m/s\nB. 0.5 m/s\nC. 4 m/s\nD. 8 m/s"
@@ -101,20 +102,60 @@ def test_the_question_says_what_letters_mean():
     assert read("⟦0.5⟧", "Which?\nA. 1/2\nB. 0.5\nC. 3") is None
 
 
+@pytest.mark.parametrize(
+    ("reply", "of_ten", "of_four"),
+    [
+        ("⟦B, J⟧", "BJ", None),
+        ("⟦B⟧ and ⟦J⟧", "BJ", None),
+        ("⟦B⟧ and J", None, None),
+        ("J or ⟦B⟧", None, None),
+        ("The answer is B and I.", "BI", None),
+        ("⟦\\text{I. } 18⟧", "I", None),
+        ("⟦B⟧\n\nJ is right too.", None, "B"),
+        ("⟦B⟧\n\nI hope this is clear.", "B", "B"),
+        ("The work is 5 J, ⟦B⟧", "B", "B"),
+    ],
+)
+def test_options_run_as_far_as_the_questions_do(reply, of_ten, of_four):
+    ten = "How many?" + "".join(f"\n{letter}. {10 + place}" for place, letter in enumerate("ABCDEFGHIJ"))
+    assert (read(reply, ten), read(reply)) == (of_ten, of_four)
+
+
+def test_a_key_may_be_any_option_that_is_printed():
+    text = "Which?" + "".join(f"\n({letter}) {place}" for place, letter in enumerate("ABCDEFGHIJKL"))
+    for question in (Question("q", text, ("L",)), Question("q", text, ("L",), CHOICE)):
+        assert mark_by_rule(question, "The answer is (L).", MarkingOptions()).reason == "chose L, as the key does"
+    assert mark_by_rule(Question("q", "", ("J",), CHOICE), "故选 J", MarkingOptions()).correct
+    assert read_reading("reader", "\\boxed{K, L}", "", text).letters == "KL"
+
+
+@pytest.mark.parametrize(
+    ("reply", "letters"),
+    [
+        ("所以只有选项B是对的。", "B"),
+        ("只有 B 正确", "B"),
+        ("有人认为只有B正确。", None),
+        ("The answer is B. Option C tempts many pupils.", "B"),
+        ("The answer is B. Option C is tempting, and right.", None),
+        ("b. 0.5 m/s", "B"),
+        ("b. 4 m/s", None),
+        ("Solution: Choice_B", "B"),
+    ],
+)
+def test_other_plain_statements(reply, letters):
+    assert read(reply) == letters
+    assert read("所以只有选项B是对的。", FALSE) is None
+
+
 def test_a_reply_that_was_cut_off_counts_only_if_it_ends_on_its_box():
     replies = ("So ⟦B⟧", "So ⟦B⟧. The force is constant.", "The answer is B", "⟦A⟧. Wait, ⟦B⟧")
     assert [read(reply) for reply in replies] == ["B"] * 4
     assert [read(reply, cut_off=True) for reply in replies] == ["B", None, None, None]
 
 
-def test_strict_box_needs_no_reader():
+def test_strict_box_gives_0_without_a_box_and_refers_a_box_that_is_unclear():
     marks = [mark(reply, strict_box=True) for reply in ("⟦B⟧", "故选 B", "B is best.", "⟦B⟧ or C")]
-    assert [(one.correct, one.unread) for one in marks] == [
-        (True, False),
-        (False, False),
-        (False, False),
-        (False, True),
-    ]
+    assert [getattr(one, "correct", None) for one in marks] == [True, False, False, None]
 
 
 def test_a_key_that_is_absent():

@@ -288,7 +288,7 @@ a<b  !?  a>b
 (1,3]  ==  x\in\left(1,3\right]
 (1,3]  ==  3\ge x>1
 (1,3]  !=  [1,3)
-(1,3)  ??  1<x<3
+(1,3)  ==  1<x<3
 (1,3)  !=  1\le x\le 3
 (1,3)  !?  \{1,3\}
 (1,3)  !?  1,3
@@ -386,6 +386,8 @@ PHYSICS = r"""
 \frac12\hbar\omega  ==  \frac{\hbar\omega}{2}
 \frac12\hbar\omega  !=  \hbar\omega
 11.0 m  ==  11.025 m
+10.2 m  ??  10.1 m \approx 10.2 m \approx 10.3 m
+10.2 m  ==  10.24 m \approx 10.2 m
 2.5 m  ??  2.54 m
 50g N  ??  490 N
 12g  ??  117.6 m/s^2

@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from livek12bench.evaluate.grading import find_boxes, key_parts
+from livek12bench.evaluate.grading import find_boxes, has_key, key_parts
 from livek12bench.evaluate.grading.keys import read_key, read_letters
 from livek12bench.evaluate.grading.votes import award, panel_mark
 from livek12bench.evaluate.records import CHOICE, OPEN, Question, Referral, Vote
@@ -94,6 +96,42 @@ def test_a_choice_is_one_part_and_an_empty_key_has_the_sub_questions():
     text = "17. (12 分) 已知 f(1)=2。(1) 求 a；(2) 在 (1) 的条件下：(i) 求 b；(ii) 求 c；(3) 求 d。"
     assert len(key_parts(Question("q", text, (), OPEN))) == 3
     assert len(key_parts(Question("q", "求 a。", ("",), OPEN))) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("已知 f(x)=x^2。\n(1) 求 f(2)；\n(2) 求最小值。", 2),
+        ("已知 f(x)=x^2。\n（1）将它化为顶点式；\n(II ) 求最小值。", 2),
+        ("设 a > 0，证明：\n(I) a + 1/a ≥ 2；\n(II) a^2 + 1 ≥ 2a。", 2),
+        ("A ball falls. Find (a) its speed, (b) its height and (c) its energy.", 3),
+        ("函数 f 满足：\n(1) f(0)=1；\n(2) f 是偶函数。求 f。", 1),
+        ("Find all f such that (i) f(0) = 1 and (ii) f is even.", 1),
+        ("下列命题正确的是：\n(1) 0 是偶数；\n(2) 1 是质数。", 1),
+        ("The sky is (a) red. (b) blue. (c) green.", 1),
+    ],
+)
+def test_a_key_that_is_not_split_has_the_sub_questions(text, parts):
+    found = key_parts(Question("q", text, ("由题意得 4，最小值为 0",), OPEN))
+    assert len(found) == parts and "".join(found).count("由题意得 4，最小值为 0") == 1
+    assert len(key_parts(Question("q", text, ("见解析",), OPEN))) == parts
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_a_key"),
+    [
+        *(
+            ([key], False)
+            for key in ["见解析", "【答案】略。", "（详见解析）", "如图所示", "See solution.", "Proof omitted"]
+        ),
+        *((parts, False) for parts in [["(1) 2 (2) 证明见解析"], ["2", "略"], ["(1) 2\n(2)\n(3) 5"], []]),
+        *(([key], True) for key in ["无", "0", "解", "略大于", "2，理由见解析", "solution", "(1)", ">", "Na"]),
+    ],
+)
+def test_a_key_that_only_points_elsewhere_needs_a_solution(answer, is_a_key):
+    question = Question("q", "", tuple(answer), OPEN)
+    assert has_key(question) == has_key(replace(question, solution="略")) == is_a_key
+    assert has_key(replace(question, solution="Both sides are 2."))
 
 
 def test_awards():

@@ -83,8 +83,9 @@ def test_strict_box_and_always_verify():
 
 def test_an_unknown_type_is_a_choice_only_if_its_key_is_options():
     assert points(ask("$A C$", kind=UNKNOWN), "⟦CA⟧") == 6
-    for key in ("2", "CH", "a", "B 点"):
-        assert points(ask(key, kind=UNKNOWN), f"⟦{key}⟧") is None
+    for key in ("2", "CH", "a", "B 点", "CAB"):
+        assert mark(ask(key, kind=UNKNOWN), f"⟦{key}⟧").reason == "the same as the key"
+    assert points(ask("CH", kind=UNKNOWN), "⟦HC⟧") is points(ask("CAB", kind=UNKNOWN), "⟦ABC⟧") is None
 
 
 @pytest.mark.parametrize(
