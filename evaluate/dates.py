@@ -63,15 +63,20 @@ def parse_column(values: Sequence[object]) -> list[Period | None]:
     readings = [{} if value is None else _readings(str(value)) for value in values]
     orders = {"ymd", "dmy", "mdy"}.intersection(*(one for one in readings if one.keys() & {"dmy", "mdy"}))
     return [
-        _spanning([one[order] for order in one.keys() & orders] or one.values()) or parse_years(value)
+        _spanning([one[order] for order in one.keys() & orders] or one.values()) if one else parse_years(value)
         for one, value in zip(readings, values, strict=True)
     ]
 
 
 def parse_years(value: object) -> Period | None:
     """The years that a text names, as in `2024 (mock)`, `2023-2024学年` or `2023/24`."""
+    return _years(str(value)[:200]) if value else None
+
+
+@functools.lru_cache(maxsize=4096)
+def _years(text: str) -> Period | None:
     years = []
-    for year, following in _YEARS.findall(unicodedata.normalize("NFKC", str(value))) if value else ():
+    for year, following in _YEARS.findall(unicodedata.normalize("NFKC", text)):
         years += [int(year), int(year) + (following == f"{(int(year) + 1) % 100:02d}")]
     return _spanning(map(Period.of, years))
 

@@ -47,7 +47,8 @@ class Question:
         return DEFAULT_POINTS if self.point_value is None else self.point_value
 
     def in_subset(self, name: str) -> bool:
-        return name in (self.extra.get("subset") or ()) or self.extra.get(name) in (True, 1)
+        marked = (key for key, value in self.extra.items() if value in (True, 1))
+        return name.casefold() in map(str.casefold, (*(self.extra.get("subset") or ()), *marked))
 
 
 @dataclass(frozen=True)

@@ -25,12 +25,13 @@ _DOUBTING_FLAG = re.compile(
     r"(?:(?:\w+_)?key(?:_\w+)?|damaged_\w+|missing_(?:text|options|figure)|numbering|merged_questions|formula_picture"
     r"|translation|unplaced_text(?!.*belongs to no question)|duplicate(?=.*their keys differ))(?=:|$)"
 )
-_MAY_BE_MOJIBAKE = re.compile(r"[\x80-\x9fÂÃ]|[\xa0-\u2e7f]{2}")  # spares most questions the slower ftfy
+# Garbled text has one of these, and most questions have none, which spares them the slower checks.
+_SUSPECT = re.compile(r"[\x80-\x9f¬À-ÖØ-öø-ÿŒœ‚√\ue000-\uf8ff\ufffd锟]")
 # What ftfy cannot repair, and so does not report: lost characters, a symbol font's private ones, and
 # Chinese or Cyrillic read as Windows-1252.
 _LOST = re.compile(r"[\ufffd\ue000-\uf8ff]|锟斤拷|(?=[\xa1-\xff]{6})(?:[\xa1-\xbf×÷]*[À-ÖØ-öø-ÿ]){3}")
 _LOST_FRACTION = re.compile(r"(?<![A-Za-z\\])rac\{")  # JSON read its \f as a form feed
-_UTF8_CHINESE = re.compile(rb"(?:[\xe4-\xe9][\x80-\xbf]{2}){4}")
+_UTF8_CHINESE = re.compile(rb"[\xe4-\xe9][\x80-\xbf][\x80-\xbf]" * 4)
 
 
 def why_damaged(question: Question) -> str | None:
@@ -77,10 +78,10 @@ def check_size(question: Question, place: str) -> None:
 def _is_garbled(text: str) -> bool:
     if text.isascii():
         return False
-    if _LOST.search(text) or _UTF8_CHINESE.search(text.encode("gbk", "ignore")):  # as in 涓嬪垪, for 下列
+    if _UTF8_CHINESE.search(text.encode("gbk", "ignore")):  # as in 涓嬪垪, for 下列
         return True
-    if not _MAY_BE_MOJIBAKE.search(text):
+    if not _SUSPECT.search(text):
         return False
     import ftfy
 
-    return ftfy.fix_encoding(text) != text
+    return bool(_LOST.search(text)) or ftfy.fix_encoding(text) != text

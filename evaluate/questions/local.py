@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def read_paper(path: Path, paper_dir: Path, subject: str | None = None, fields: 
     if not rows:
         raise InputError(f"{path} has no questions. Check that it is the right file.")
     questions = list(to_questions(rows, path.stem, Figures([path.parent, paper_dir]), subject))
-    for position, damage in _damage(questions, rows):
+    for position, damage in _damage(questions, rows, named):
         questions[position] = replace(questions[position], damage=damage)
     if not any(question.answer or question.solution for question in questions):
         warn(f'{path} has no "answer" (答案) and no "solution" (解答). If it has keys, add --field answer=COLUMN.')
@@ -85,10 +85,10 @@ def _looks_altered(cell: str, row: Row) -> bool:
     return bool(SPREADSHEET_ARTEFACT.fullmatch(cell) or (row.altered is None and _DATE_OR_TIME.fullmatch(cell)))
 
 
-def _damage(questions: Sequence[Question], rows: Sequence[Row]) -> Iterator[tuple[int, str]]:
+def _damage(questions: Sequence[Question], rows: Sequence[Row], named: Collection[str]) -> Iterator[tuple[int, str]]:
     """By position: what shows that a question, though it can be read, is not what its author meant."""
     for position, (question, row) in enumerate(zip(questions, rows, strict=True)):
-        if fault := _second_column(question) or (row.from_table and _table_fault(question, row)):
+        if fault := _second_column(question, named) or (row.from_table and _table_fault(question, row)):
             yield position, fault
     for position, (above, below) in enumerate(itertools.pairwise(questions if rows[0].from_table else ())):
         if (above.text, above.images) == (below.text, below.images) and above.answer != below.answer:
@@ -98,11 +98,11 @@ def _damage(questions: Sequence[Question], rows: Sequence[Row]) -> Iterator[tupl
             yield from ((position, fault), (position + 1, fault))
 
 
-def _second_column(question: Question) -> str | None:
+def _second_column(question: Question, named: Collection[str]) -> str | None:
     """A further column is never sent, which is wrong for one that holds more of the question, or another key."""
     for name, value in question.extra.items():
         field = "question" if plain_name(name) in _PASSAGE_COLUMNS else any_field_of(name)
-        if field not in ("question", "answer") or not value:
+        if field not in ("question", "answer") or field in named or not value:
             continue
         items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
         used = "\n".join(question.answer) if field == "answer" else question.text

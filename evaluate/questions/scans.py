@@ -48,7 +48,7 @@ def stated_number(question: Question) -> str | None:
 
 
 def write_typeset_index(folder: Path, entries: Mapping[str, Mapping[str, Any]]) -> None:
-    """`entries` has, by question id, its `photo`, `pages`, `number` and `text` (see `text_digest`)."""
+    """`entries` has, by question id, its `photo` and `pages` (paths), its printed `number`, and `text`, a digest."""
     index = {"format": _FORMAT, "version": _VERSION, "questions": {name: dict(e) for name, e in entries.items()}}
     write_atomically(folder / INDEX_NAME, json_bytes(index, indent=True))
 

@@ -35,7 +35,8 @@ def read_scheme(value: Any, points: float | None) -> tuple[Step, ...]:
             value = typed_json(value)
         except json.JSONDecodeError as error:
             raise ValueError(f"is not valid JSON ({error.msg.lower()}). Write it as {_EXAMPLE}") from None
-    if isinstance(value, Mapping):  # one step alone, or a list for each field, as `datasets` stores a sequence
+    if isinstance(value, Mapping) and any(plain_name(name) in _STEP_FIELDS["points"] for name in value):
+        # One step alone, or a list for each field, as `datasets` stores a sequence.
         columns = [column if isinstance(column, list) else [column] for column in value.values()]
         if len(set(map(len, columns))) > 1:
             raise ValueError(f"is not a list of steps. Write it as {_EXAMPLE}")

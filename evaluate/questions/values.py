@@ -90,8 +90,10 @@ def any_field_of(name: str) -> str | None:
 
 def extra_key(fields: Mapping[str, Any], field: str) -> str | None:
     """The key under which a record gives one of `EXTRA_FIELDS`, if it gives it."""
-    keys = _extra_keys(tuple(fields), field)
-    return next((key for key in keys if not is_missing(fields[key]) and fields[key] not in ("", [])), None)
+    for key in _extra_keys(tuple(fields), field):
+        if not is_missing(fields[key]) and fields[key] not in ("", []):
+            return key
+    return None
 
 
 @functools.lru_cache(maxsize=1024)

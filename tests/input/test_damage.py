@@ -75,6 +75,8 @@ def test_a_second_column_of_the_question_or_its_key(tmp_path):
     found = reasons(write_paper(tmp_path, [{"question": "Why?", "answer": "A", **one} for one in records]))
     assert "--field answer=COLUMN" in found[0] and "question=passage+" in found[1] and "题干" in found[2]
     assert found[3] is None
+    chosen = read_paper(tmp_path / "paper.json", tmp_path, fields=["question=question", "answer=answer"])
+    assert not any(map(why_damaged, chosen.questions))
 
 
 def test_a_workbooks_faults_damage_only_their_rows(tmp_path):

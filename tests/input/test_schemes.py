@@ -65,7 +65,7 @@ def test_a_faulty_scheme_is_refused_with_its_place(tmp_path, typed, fault):
         read(tmp_path, typed)
 
 
-@pytest.mark.parametrize("prose", ["全对得12分，少选得3分", "Finds B (4分)\nFinds the area (12分)"])
+@pytest.mark.parametrize("prose", ["全对得12分，少选得3分", {"(1)": "4分"}, "Finds B (4分)\nFinds the area (12分)"])
 def test_prose_and_running_totals_are_no_steps(tmp_path, capsys, prose):
     assert read(tmp_path, prose).marking_scheme == ()
     assert "is not read as steps" in capsys.readouterr().err

@@ -98,7 +98,7 @@ def test_any_cells_survive_csv(tmp_path):
 
 
 def test_typed_yes_and_no_make_subsets(tmp_path):
-    first, second = questions(save_csv(tmp_path, "question,answer,hard,Long Reason,note\na,1,TRUE,是,no\nb,2,0,,hm\n"))
+    first, second = questions(save_csv(tmp_path, "question,answer,Hard,Long Reason,note\na,1,TRUE,是,no\nb,2,0,,hm\n"))
     assert first.in_subset("hard") and first.in_subset("long_reason") and first.extra["note"] == "no"
     assert not second.in_subset("hard") and not second.in_subset("long_reason")
 
