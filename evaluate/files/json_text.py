@@ -36,9 +36,8 @@ _COMMAND = re.compile(rf"\\(?<!\\\\)(?=[bfnrt][a-zA-Z]|\\\\)(?:\\\\)*(?:({_CERTA
 _NO_ESCAPE = re.compile(r"""(?<!\\)(?:\\\\)*\\(?![\\"'/nrt]|u[0-9a-fA-F]{4}|x[0-9a-f]{2})""")
 _STRING_START = re.compile(r'.*(?<!\\)"', re.DOTALL)
 _DELIMITER = re.compile(r"(?<!\\)(?:\$\$?)|\\\\[()\[\]]")
-_LINE_END = re.compile(
-    r"(?:\\\\begin\{[a-z*]+\}(?:\{[lcr|]+\})?|\\\\\\\\|(?<!\\)\\r) *\Z"
-)  # of a row of a matrix, or CR LF
+# A row of a matrix ends here, or CR LF does.
+_LINE_END = re.compile(r"(?:\\\\begin\{[a-z*]+\}(?:\{[lcr|]+\})?|\\\\\\\\|(?<!\\)\\r) *\Z")
 _LOOK_BACK = 2000
 _MOST_AMBIGUOUS = 20_000  # each costs a look back
 _CHARACTERS = dict(zip("bfnrt", "\b\f\n\r\t", strict=True))

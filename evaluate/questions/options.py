@@ -15,15 +15,14 @@ from ..files.tables import Row, plain_name
 from ..records import CHOICE, UNKNOWN, Question
 from .values import extra_key, read_string, typed_json
 
-LETTERS = string.ascii_uppercase[:10]
+_LETTERS = string.ascii_uppercase[:10]
 
 _COLUMN = re.compile(r"(option|choice|op|选项|)([a-z]|\d\d?)(选项|)")
 _TYPED_LETTERS = re.compile(r"(?:[(\[]?[A-J][)\]]?(?:[\s,;、.&]|and|和)*)+")
-_LETTER_AND_TEXT = re.compile(r"\(?([A-J]) ?[.、:)].*", re.DOTALL)
 _PUNCTUATION = re.compile(r"[\s.、:()\[\]*]")
 _LIST = 'Write them as a list, such as ["2 m", "4 m"], or one on each line'
 
-Options = dict[str, str]  # by letter
+_Options = dict[str, str]  # by letter
 
 
 def option_keys(fields: Mapping[str, Any]) -> Sequence[str]:
@@ -49,6 +48,9 @@ def with_options(questions: Sequence[Question], rows: Sequence[Row], editable: b
     shared = {"letter", "text", "from 0", "from 1"}.intersection(*filter(None, readings.values()))
     for position, found in readings.items():
         question, keys = joined[position], sorted({found[name] for name in found.keys() & shared or found})
+        is_stray_number = not shared and not found.keys() & {"letter", "text"}  # among letters, 0 may mean "unknown"
+        if is_stray_number and len(keys) == 1:
+            keys = []
         if len(keys) == 1:
             joined[position] = _with_key(question, keys[0], is_as_typed=found.get("letter") == keys[0])
             continue
@@ -73,7 +75,7 @@ def _lettered_keys(keys: tuple[str, ...]) -> list[str]:
     return []
 
 
-def _read_options(fields: Mapping[str, Any]) -> Options:
+def _read_options(fields: Mapping[str, Any]) -> _Options:
     """Raises `ValueError` with the rest of a sentence that begins "its options"."""
     keys = option_keys(fields)
     if not keys:
@@ -81,17 +83,15 @@ def _read_options(fields: Mapping[str, Any]) -> Options:
     texts = [_text(item) for item in (_listed(fields[keys[0]]) if len(keys) == 1 else map(fields.get, keys))]
     while texts and not texts[-1]:
         texts.pop()
-    if len(texts) > len(LETTERS):
-        raise ValueError(f"are {len(texts)}, and those after {LETTERS[-1]} cannot be marked")
+    if len(texts) > len(_LETTERS):
+        raise ValueError(f"are {len(texts)}, and those after {_LETTERS[-1]} cannot be marked")
     if "" in texts:
-        raise ValueError(f"lack {LETTERS[texts.index('')]}")
-    options = dict(zip(LETTERS, texts, strict=False))
+        raise ValueError(f"lack {_LETTERS[texts.index('')]}")
+    options = dict(zip(_LETTERS, texts, strict=False))
     labels = {letter: re.match(_label(letter), text) for letter, text in options.items()}
-    return (
-        {letter: options[letter][label.end() :].strip() for letter, label in labels.items() if label}
-        if all(labels.values())
-        else options
-    )
+    if not all(labels.values()):
+        return options
+    return {letter: options[letter][label.end() :].strip() for letter, label in labels.items() if label}
 
 
 def _text(item: Any) -> str:
@@ -104,7 +104,7 @@ def _text(item: Any) -> str:
 
 
 def _label(letter: str) -> str:
-    return rf"(?i)[(（]?{letter} ?(?:[.．](?![a-z]\.)|[、:：)）])"
+    return rf"[(（]?[{letter}{letter.lower()}] ?(?:[.．](?![A-Za-z]\.)|[、:：)）])"
 
 
 def _listed(value: Any) -> Sequence[Any]:
@@ -113,7 +113,7 @@ def _listed(value: Any) -> Sequence[Any]:
             value = typed_json(value) if value.lstrip().startswith(("[", "{")) else value
     if isinstance(value, Mapping):
         if isinstance(value.get("text"), list):  # with the labels in a second list, as `datasets` stores them
-            return _in_order(value.get("label") or LETTERS[: len(value["text"])], value["text"])
+            return _in_order(value.get("label") or _LETTERS[: len(value["text"])], value["text"])
         return _in_order(list(value), list(value.values()))
     if isinstance(value, list) and all(isinstance(item, Mapping) and "label" in item for item in value):
         return _in_order([item["label"] for item in value], value)
@@ -124,7 +124,7 @@ def _listed(value: Any) -> Sequence[Any]:
 
 def _in_order(labels: Sequence[Any], items: Sequence[Any]) -> list[Any]:
     by_label = dict(zip((plain_name(str(label)).upper() for label in labels), items, strict=False))
-    for order in (LETTERS, [str(number) for number in range(1, len(LETTERS) + 1)]):
+    for order in (_LETTERS, [str(number) for number in range(1, len(_LETTERS) + 1)]):
         if by_label.keys() == set(order[: len(items)]):
             return [by_label[label] for label in order[: len(items)]]
     raise ValueError(f"are not labelled A, B, C and so on. {_LIST}")
@@ -135,10 +135,9 @@ def _split(text: str) -> list[str]:
     if not text or plain_name(text) in ("", "none", "nan", "null", "na", "无"):
         return []
     starts = [0] if re.match(_label("A"), text) else []
-    for letter in LETTERS[1:] if starts else ():
-        if not (
-            label := re.compile(_label(letter).replace("(?i)", r"(?i)(?<=[\s,;|，；。])")).search(text, starts[-1] + 2)
-        ):
+    for letter in _LETTERS[1:] if starts else ():
+        label = re.compile(r"(?<=[\s,;|，；。])" + _label(letter)).search(text, starts[-1] + 2)
+        if not label:
             break
         starts.append(label.start())
     if len(starts) > 1:
@@ -149,7 +148,7 @@ def _split(text: str) -> list[str]:
     return lines
 
 
-def _with_text(question: Question, options: Options) -> Question:
+def _with_text(question: Question, options: _Options) -> Question:
     printed = _squeezed(question.text)
     if all(_squeezed(letter + text) in printed for letter, text in options.items()):
         return question
@@ -161,22 +160,20 @@ def _squeezed(text: str) -> str:
     return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", text))
 
 
-def _key_readings(answer: Sequence[str], options: Options) -> dict[str, str]:
+def _key_readings(answer: Sequence[str], options: _Options) -> dict[str, str]:
     """The key's letters under each reading that makes options of all its parts."""
     parts = [_part_readings(part, options) for part in answer]
     names = set(parts[0]).intersection(*parts)
     return {name: "".join(sorted({letter for part in parts for letter in part[name]})) for name in names}
 
 
-def _part_readings(part: str, options: Options) -> dict[str, str]:
+def _part_readings(part: str, options: _Options) -> dict[str, str]:
     readings = {"text": same[0]} if len(same := [key for key, text in options.items() if text == part]) == 1 else {}
     typed = unicodedata.normalize("NFKC", part)
     if len(typed) < 60 and _TYPED_LETTERS.fullmatch(capitals := typed.upper() if _is_small_letters(typed) else typed):
         readings["letter"] = "".join(re.findall("[A-J]", capitals))
-    elif (named := _LETTER_AND_TEXT.fullmatch(typed)) and _squeezed(typed) == _squeezed(
-        named[1] + options.get(named[1], "")
-    ):
-        readings["letter"] = named[1]
+    elif quoted := [letter for letter, text in options.items() if _is_quoted(typed, letter, text)]:
+        readings["letter"] = quoted[0]
     elif re.fullmatch(r"\[?\d\d?(?:\s*[,;、]\s*\d\d?){0,9}\]?", typed):
         for first in (0, 1):
             by_index = dict(enumerate(options, first))
@@ -186,6 +183,11 @@ def _part_readings(part: str, options: Options) -> dict[str, str]:
         for name, letters in readings.items()
         if set(letters) <= options.keys() and len(set(letters)) == len(letters)
     }
+
+
+def _is_quoted(key: str, letter: str, text: str) -> bool:
+    """As in `B. 4 m`."""
+    return bool(re.match(_label(letter), key)) and _squeezed(key) == _squeezed(letter + text)
 
 
 def _is_small_letters(text: str) -> bool:
@@ -198,8 +200,5 @@ def _with_key(question: Question, letters: str, is_as_typed: bool) -> Question:
     """A question that was whole without its columns stays as it was, and so do its stored marks."""
     if is_as_typed and not question.options_added:
         return question
-    return replace(
-        question,
-        answer=question.answer if is_as_typed and "".join(question.answer) == letters else (letters,),
-        kind=CHOICE,
-    )
+    answer = question.answer if "".join(question.answer) == letters else (letters,)
+    return replace(question, answer=answer, kind=CHOICE)

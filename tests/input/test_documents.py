@@ -151,3 +151,9 @@ def test_damaged_json_gives_rows_or_a_message(saved):
             assert all(isinstance(row.fields, dict) for row in read_rows(saved("".join(text)), columns=COLUMNS))
         except InputError as error:
             assert "p.json" in str(error)
+
+
+@pytest.mark.parametrize("text", ["$\\begin{array}{cc}\ne^t & 1 \\\\\ni & 0\\end{array}$", "$$\r\ne = \\frac{a}{b}$$"])
+def test_a_real_line_break_in_a_formula_gets_no_warning(tmp_path, capsys, text):
+    (tmp_path / "a.json").write_text(json.dumps(text))
+    assert read_json(tmp_path / "a.json") == text and not capsys.readouterr().err

@@ -90,6 +90,7 @@ def test_a_key_that_may_mean_two_options_is_refused(tmp_path, options, typed):
     ("fields", "reason"),
     [
         ({"options": OPTIONS, "answer": "E"}, 'its key "E" is none of its options'),
+        ({"options": OPTIONS, "answer": 0}, 'its key "0" is none of its options'),
         ({"options": OPTIONS, "answer": "bad"}, "is none of its options"),
         ({"options": ["x", "", "z"], "answer": "C"}, "its options lack B"),
         ({"options": "|x|; 2", "answer": "A"}, "cannot be told apart"),
