@@ -14,7 +14,7 @@ from .pipeline.opening import open_run
 from .pipeline.reporting import Report
 from .pipeline.selection import Selection
 from .pipeline.stages import Results
-from .records import Mark, Script, Spend
+from .records import Script, Spend
 from .terminal import some
 
 _REPLY_COLUMNS = (
@@ -71,17 +71,11 @@ def run(**flags: Any) -> Result:
 def _result(results: Results | None, report: Report | None) -> Result:
     if results and results.status == BAD_INPUT:
         raise InputError("\n".join(results.outcome.stops))
-    rows = report.table.rows if report and report.table else ()
+    rows = report.rows if report else ()
     runs = results.runs if results else [(one, row.model) for one in (report.chosen if report else ()) for row in rows]
-    overridden = {
-        (row.model, attempt.run, attempt.script.question.id, attempt.script.sample): attempt.script.mark
-        for row in rows
-        for attempt in row.attempts
-        if attempt.override
-    }
     result = Result(
-        _by_model({"model": row.model, **row.figures} for row in rows) if rows or not results else _counts(results),
-        pd.DataFrame(_reply_rows(runs, overridden), columns=_REPLY_COLUMNS),
+        _by_model({"model": row.model, **row.rounded} for row in rows) if rows or not results else _counts(results),
+        pd.DataFrame(_reply_rows(runs), columns=_REPLY_COLUMNS),
         _dollars(results.outcome.total) if results else 0.0,
         *((report.workbook, report.page) if report else (None, None)),
         reused=results.reused if results else 0,
@@ -93,7 +87,7 @@ def _result(results: Results | None, report: Report | None) -> Result:
 
 def _by_model(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
     frame = pd.DataFrame(list(rows) or {"model": []}).set_index("model")
-    return frame.apply(pd.to_numeric)
+    return frame.apply(lambda column: column if column.name == "contaminated" else pd.to_numeric(column))
 
 
 def _counts(results: Results) -> pd.DataFrame:
@@ -109,18 +103,16 @@ def _dollars(spend: Spend) -> float | None:
     return None if spend.unpriced else spend.dollars
 
 
-def _reply_rows(
-    runs: Iterable[tuple[Selection, str]], overridden: dict[tuple[str, str, str, int], Mark | None]
-) -> Iterator[tuple[Any, ...]]:
+def _reply_rows(runs: Iterable[tuple[Selection, str]]) -> Iterator[tuple[Any, ...]]:
     for selection, model in runs:
         with open_run(selection, model) as stored:
             for script in stored.scripts(selection.questions):
                 place = (model, selection.run_id, script.question.id, script.sample)
-                yield *place, *_reply_cells(script, overridden.get(place, script.mark))
+                yield *place, *_reply_cells(script.corrected())
 
 
-def _reply_cells(script: Script, mark: Mark | None) -> tuple[Any, ...]:
-    question, reply = script.question, script.reply
+def _reply_cells(script: Script) -> tuple[Any, ...]:
+    question, reply, mark = script.question, script.reply, script.mark
     return (
         question.subject,
         *(
@@ -136,10 +128,12 @@ def _reply_cells(script: Script, mark: Mark | None) -> tuple[Any, ...]:
 
 def _what_is_missing(results: Results | None, report: Report | None) -> str:
     missing = results.missing if results else {}
-    if report and report.table and not missing:
-        missing = {row.model: row.missing for row in report.table.rows if row.missing}
+    if report and not missing:
+        missing = {row.model: row.missing for row in report.rows if row.missing}
     lines = [f"{row} is missing {len(ids)}: {some(list(dict.fromkeys(ids)))}." for row, ids in missing.items()]
     if results:
         lines += [f"Failed {count} x: {reason}" for reason, count in results.outcome.failures.most_common(3)]
         lines += results.outcome.stops
+    elif report:
+        lines.append(report.advice)
     return "\n".join([*lines, "What was done is saved, and is in this error's `result`."])

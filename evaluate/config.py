@@ -59,6 +59,8 @@ def load_settings(keywords: Mapping[str, Any] | None = None) -> Settings:
         named |= SHIPPED_JUDGES.keys() & values
     given = {key: value for key, value in (keywords or {}).items() if value is not None}
     flags = {KEYWORDS[key]: _read_keyword(key, value) for key, value in given.items() if key in KEYWORDS}
+    if "cutoffs" in flags:
+        flags["cutoffs"] = settings.cutoffs | flags["cutoffs"]
     return replace(
         settings,
         **flags,

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import xxhash
 
 from .dates import Period
 
@@ -129,6 +131,11 @@ class Reply:
     @property
     def tokens(self) -> int | None:
         return self.usage.get("completion_tokens")
+
+    @property
+    def id(self) -> str:
+        """Ties a correction to this text. The letter keeps a spreadsheet from reading it as a number."""
+        return "r" + xxhash.xxh3_64_hexdigest(self.text.encode("utf-8", "surrogatepass"))[:10]
 
     @property
     def truncated(self) -> bool:
@@ -289,6 +296,25 @@ class Critique:
     dre: bool
 
 
+OVERRIDE = "override"  # who gave a mark that a person corrected
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A person's word on one reply. With neither `points` nor `errors`, it withdraws the one before it."""
+
+    reply: str  # the reply's id
+    points: float | None = None
+    out_of: float | None = None  # the question's points at that time
+    errors: int | None = None
+    note: str = ""
+    time: float = 0.0  # seconds since 1970
+
+    @property
+    def withdraws(self) -> bool:
+        return self.points is None and self.errors is None
+
+
 SOLVER, VERIFIER, CRITIC = "solver", "verifier", "critic"
 
 
@@ -305,6 +331,30 @@ class Script:
     excluded: bool | None = None  # None: the filter has not drawn for this question
     spend: Mapping[str, Spend] = field(default_factory=dict)  # by role, over every call ever paid for
     problem: str = ""  # why it has no reply or no mark, where the last command that tried could tell
+    corrections: tuple[Correction, ...] = ()  # all that were ever made, the oldest first
+
+    @property
+    def correction(self) -> Correction | None:
+        """The one that holds: the latest for this reply, unless that is a withdrawal."""
+        if not (self.corrections and self.reply):
+            return None
+        own = [one for one in self.corrections if one.reply == self.reply.id]
+        return own[-1] if own and not own[-1].withdraws else None
+
+    def corrected(self) -> "Script":
+        """With its correction in place of what the rules and judges gave."""
+        if not (correction := self.correction):
+            return self
+        mark, critique, full = self.mark, self.critique, self.question.points
+        if (points := correction.points) is not None:
+            if correction.out_of and correction.out_of != full:
+                points = points / correction.out_of * full
+            given = Mark(points, points >= full, "", correction.note or "Overridden.", OVERRIDE)
+            mark = replace(mark or given, points=points, correct=given.correct, reason=given.reason, marked_by=OVERRIDE)
+        if (errors := correction.errors) is not None:
+            none = Critique(critique.critic if critique else "", critique.text if critique else "", 0, *[False] * 3)
+            critique = replace(critique if critique and errors else none, errors=errors)
+        return replace(self, mark=mark, critique=critique)
 
 
 @dataclass(frozen=True)

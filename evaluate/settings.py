@@ -29,6 +29,7 @@ from pydantic import (
     model_validator,
 )
 
+from .dates import Period, parse_date
 from .records import DEFAULT_MAX_TOKENS, MarkingOptions
 
 
@@ -89,6 +90,16 @@ def _json_object(value: Any) -> Any:
         raise ValueError("""give a JSON object, such as '{"top_k": 20}'""") from None
 
 
+def _cutoffs(value: Any) -> Any:
+    """MODEL=DATE words from a flag, or a table of dates by model."""
+    if isinstance(value, Mapping):
+        return value
+    pairs = [str(word).replace("＝", "=").rpartition("=") for word in listed(value)]
+    if not all(model.strip() for model, _, _ in pairs):
+        raise ValueError("give MODEL=DATE, such as my-model=2025-06")
+    return {model.strip(): date for model, _, date in pairs}
+
+
 _NOT_PARAMETERS = {
     "api_key": "name the key's variable in api_key_env",
     "api_base": "put base_url beside params",
@@ -115,6 +126,7 @@ _ONE_OR_SEVERAL = BeforeValidator(listed)
 Url = Annotated[str, AfterValidator(_url)]
 FilePath = Annotated[Path, BeforeValidator(_path)]
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: split_names(listed(value)))]
+_Date = Annotated[Any, BeforeValidator(parse_date)]
 _LOWER_CASE = BeforeValidator(lambda value: str(value).strip().lower())
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
 # A tuple in `constants.py` is sent as a list.
@@ -225,6 +237,7 @@ class Settings:
     )
     subject: Names = option((), "math, physics, chemistry or biology", QUESTIONS)
     ids: Names | None = option(None, "only these questions", QUESTIONS, "A,B")
+    since: Period | None = option(None, "only the questions dated after this", QUESTIONS, "DATE", check=_Date)
     limit: PositiveInt | None = option(None, "only the first N of each run, after the filters", QUESTIONS, "N")
     include_flagged: bool = option(False, "also ask and score damaged questions, such as flagged ones", QUESTIONS)
     fields: Annotated[tuple[str, ...], BeforeValidator(field_words)] = option(
@@ -314,7 +327,33 @@ class Settings:
     subset_field: str | None = option(None, "such as complex_layout, rigorous_process or long_reason", TABLE, "NAME")
     scoring: Literal["reference", "paper"] = option("reference", "the original's code, or its paper", TABLE)
     refused: Literal["zero", "exclude"] = option("zero", "a refusal earns 0 (default), or is left out", TABLE)
-    overrides: FilePath | None = option(None, "corrected marks: CSV or xlsx of model, id, points, note", TABLE, "FILE")
+    missing: Literal["zero", "exclude"] | None = option(
+        None, "count a question that has no mark as wrong, or leave it out for every model (default: bounds)", TABLE
+    )
+    overrides: FilePath | None = option(
+        None, "store corrections: a CSV or xlsx of model, id, points (or `withdraw`), errors and note", TABLE, "FILE"
+    )
+    name: str | None = option(None, "of the table's sheet and files (default: from its runs)", TABLE, "NAME")
+    figure: str | None = option(
+        None,
+        "the score to rank and quote: accuracy, outcome_score or total_score (default: the fullest)",
+        TABLE,
+        "NAME",
+    )
+    group_by: Names = option((), "also break the scores down by these fields of the questions", TABLE, "FIELD")
+    cutoffs: dict[str, Period] = option(
+        {},
+        "training cutoffs, to test for contamination",
+        TABLE,
+        "MODEL=DATE",
+        flags=("--cutoff",),
+        in_file=("cutoffs", "cutoff"),
+        check=Annotated[dict[str, _Date], BeforeValidator(_cutoffs)],
+    )
+    log_to: Annotated[tuple[Literal["tensorboard", "wandb", "mlflow"], ...], _ONE_OR_SEVERAL] = option(
+        (), "send the scores to these trackers, at --step (each needs the extra of its name)", TABLE
+    )
+    log_dir: FilePath | None = option(None, "TensorBoard's folder (default: beside the workbook)", TABLE, "DIR")
     enable_filtering: bool = option(False, "leave out questions on which every model scored 0", TABLE)
     exclusion_probability: Annotated[float, AfterValidator(_probability)] = option(
         1.0, "of leaving each one out (1)", TABLE, "P"

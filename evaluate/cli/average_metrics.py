@@ -16,8 +16,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> int:
-    from ..report.console import print_averages
-    from ..report.workbook import open_book, write_summaries
+    from ..report.listings import print_averages
+    from ..report.summary import write_summaries
+    from ..report.workbook import open_book
 
     path = flags.xlsx or load_settings().metrics_path
     if not path.exists():

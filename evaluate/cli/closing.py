@@ -13,7 +13,10 @@ from ..settings import Settings, listed
 from ..terminal import print_table, printable, warn
 
 _CARRIED = {
-    **{f"--{name.replace('_', '-')}": name for name in ("benchmark", "split", "dataset", "subject", "ids", "limit")},
+    **{
+        f"--{name.replace('_', '-')}": name
+        for name in ("benchmark", "split", "dataset", "subject", "ids", "since", "limit")
+    },
     "--json": "json_paths",
     "--mode": "mode",
     "--run-id": "run_id",

@@ -24,8 +24,7 @@ def run(flags: argparse.Namespace) -> int:
     status = print_counts(results, settings)
     if settings.dry_run and not settings.rules_only:
         print("Every reply still to come that is not a choice is taken to need the panel; rules settle many for free.")
-    with metric.collector_paused():
-        report = stages.report_on(results, settings)
+    report = stages.report_on(results, settings)
     if not report:
         return status
     print()

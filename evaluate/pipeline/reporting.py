@@ -1,32 +1,41 @@
 """Stage 4: from the store to the workbook, the exports and the page."""
 
 import glob
-from collections.abc import Sequence
+import json
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..errors import COMPLETE, INCOMPLETE, InputError
 from ..files.storage import remove_drafts
 from ..files.text import check_file
-from ..report.results import Table
-from ..settings import Settings
+from ..records import DEFAULT_MAX_TOKENS, Source
+from ..settings import OPTIONS, Settings, flags_of, listed
 from ..terminal import warn
-from .selection import Selection, selections, selections_of_runs
+from .opening import open_run
+from .selection import Selection, default_run_id, selections, selections_of_runs
+
+if TYPE_CHECKING:  # the report's libraries are slow to import, and the other stages do without them
+    from ..report.results import Row, Table
 
 
 @dataclass(frozen=True)
 class Report:
     chosen: Sequence[Selection]
-    table: Table | None  # None if the answers are withheld, so that there is no score
+    table: "Table | None"  # None if the answers are withheld, so that there is no score
+    rows: Sequence["Row"] = ()  # of the models that the command named; the table may have earlier ones too
     native_files: Sequence[Path] = ()
     workbook: Path | None = None
     exports: Path | None = None
     page: Path | None = None
     public_page: Path | None = None
+    advice: str = ""  # how to finish, if a row is incomplete
 
     @property
     def status(self) -> int:
-        return INCOMPLETE if self.table and any(row.missing for row in self.table.rows) else COMPLETE
+        return INCOMPLETE if any(row.missing for row in self.rows) else COMPLETE
 
 
 def metric(settings: Settings) -> Report:
@@ -35,35 +44,45 @@ def metric(settings: Settings) -> Report:
 
 
 def check_table_flags(settings: Settings) -> None:
+    """`run` calls this before it pays for anything."""
+    from ..report.columns import figure_named
+    from ..report.pages import check_public_folder
+    from ..report.trackers import check_installed
+
     if settings.subset and not settings.subset_field:
         raise InputError("--subset needs --subset-field, such as --subset-field complex_layout.")
     if settings.overrides:
         check_file(settings.overrides)
     if settings.public:
-        from ..report.page import check_public_folder
-
         check_public_folder(settings.public)
+    if settings.figure:
+        figure_named(settings.figure)
+    check_installed(settings.log_to)
 
 
 def report(chosen: Sequence[Selection], settings: Settings) -> Report:
     from ..report.exports import write_exports
-    from ..report.page import write_page, write_public_page
+    from ..report.pages import write_page, write_public_page
+    from ..report.trackers import log_scores
     from ..report.workbook import only_writer
-    from .report_tables import tabulate
+    from .tabulating import tabulate
 
     workbook = settings.metrics_path
-    table, native_files = tabulate(chosen, workbook, settings)
-    if table is None:
-        return Report(chosen, None, native_files)
     exports, page = workbook.with_name(f"{workbook.stem}_tables"), workbook.with_suffix(".html")
+    made = tabulate(chosen, exports, settings)
+    if (table := made.table) is None:
+        return Report(chosen, None, native_files=made.native_files)
     with only_writer(workbook):
         _remove_leftovers(workbook, page, exports)
         write_exports(exports, table, spare=settings.overrides)
         written = None if settings.no_html else write_page(page, table, single_file=settings.single_file)
-        published = write_public_page(settings.public, table) if settings.public else None
+        published = write_public_page(settings.public, made.public) if settings.public and made.public else None
     if settings.public and workbook.resolve().is_relative_to(settings.public.resolve()):
         warn(f"{settings.public} also holds the workbook and its exports, which have keys. Publish only {published}.")
-    return Report(chosen, table, native_files, workbook, exports, written, published)
+    rows = [row for row in table.rows if row.model in made.models]
+    log_scores(settings.log_to, table, rows, settings.log_dir or workbook.with_name("tensorboard"))
+    advice = _advice(chosen, rows, settings)
+    return Report(chosen, table, rows, made.native_files, workbook, exports, written, published, advice)
 
 
 def _remove_leftovers(workbook: Path, page: Path, exports: Path) -> None:
@@ -84,3 +103,112 @@ def _selections(settings: Settings) -> list[Selection]:
     if not has_source and settings.run_id and not settings.benchmark:
         run_ids = run_ids or [settings.run_id]
     return selections_of_runs(run_ids, settings) if run_ids else selections(settings)
+
+
+# The command that finishes a run
+
+
+def _advice(chosen: Sequence[Selection], rows: Sequence["Row"], settings: Settings) -> str:
+    commands = [command for row in rows if row.missing for command in _finishing(chosen, row, settings)]
+    lines = [
+        "Questions are missing, so there are bounds in place of scores. This finishes what is missing:",
+        *(f"  {command}" for command in commands),
+        "For a question that can never be finished, pass --missing zero or --missing exclude.",
+    ]
+    return "\n".join(lines) if commands else ""
+
+
+def _finishing(chosen: Sequence[Selection], row: "Row", settings: Settings) -> Iterator[str]:
+    """For each run that lacks something, with the settings that it was started with."""
+    missing = set(row.missing)
+    for selection in chosen:
+        lacking = [one.script for one in row.attempts if one.key in missing and one.run == selection.run_id]
+        if not lacking:
+            continue
+        with open_run(selection, row.model) as run:
+            stages, source = run.manifest.stages, run.manifest.source
+        marking = stages.get("evaluate", {})
+        flags = _selecting(selection, source, settings) | {"models": row.model} | _marking(marking)
+        command = "evaluate"
+        if not all(script.reply for script in lacking):
+            command, critics = "run", stages.get("evaluate-process", {}).get("critics")
+            flags |= _solving(stages.get("solve", {}), row.model) | {"critics": critics, "no_process": not critics}
+        yield shlex.join(["livek12bench", command, *(word for pair in flags.items() for word in _words(*pair))])
+
+
+def _selecting(selection: Selection, source: Source, settings: Settings) -> dict[str, Any]:
+    mode = selection.sitting.settings.mode
+    given = (
+        "include_flagged",
+        "subject",
+        "ids",
+        "since",
+        "limit",
+        "dataset",
+        "paper_dir",
+        "prediction_dir",
+        "metrics_path",
+    )
+    return {
+        "benchmark": source.benchmark != Source.benchmark and source.benchmark,
+        "split": source.split,
+        "json_paths": selection.sitting.source.json_path,
+        "dataset": source.dataset != settings.dataset and source.dataset,
+        **source.options,
+        **{name: getattr(settings, name) for name in given if name in settings.from_flags},
+        **({"subject": source.subject} if source.subject else {}),
+        "mode": mode != "e2e" and mode,
+        "run_id": selection.run_id != default_run_id(selection.benchmark, source, mode) and selection.run_id,
+    }
+
+
+def _solving(stage: Mapping[str, Any], stored_as: str) -> dict[str, Any]:
+    model, label = stage.get("model") or stored_as, stage.get("series") or stored_as
+    sampling = {name: json.loads(text) for name, text in stage.get("settings", {}).items() if name in OPTIONS}
+    if sampling.get("max_tokens") == DEFAULT_MAX_TOKENS:
+        del sampling["max_tokens"]
+    return {
+        "models": model,
+        "label": label != model and label,
+        "step": stage.get("step"),
+        "repeats": stage.get("repeats", 1) > 1 and stage["repeats"],
+        **sampling,
+        **_prompts(stage),
+        **{name: stage[name] for name in ("base_url", "solver_url") if stage.get(name)},
+    }
+
+
+def _marking(stage: Mapping[str, Any]) -> dict[str, Any]:
+    protocol = stage.get("protocol", "").split(" + ")
+    return {
+        "verifiers": [*stage.get("verifiers", ()), *stage.get("spares", ())],
+        "rules_only": stage.get("rules_only"),
+        **{name: name.replace("_", " ") in protocol for name in ("always_verify", "strict_box")},
+        "partial_credit": [words.split()[-1] for words in protocol if words.startswith("partial credit ")],
+        "with_figures": "judges see figures" in protocol,
+        **_prompts(stage),
+        "base_url": stage.get("base_url"),
+    }
+
+
+def _prompts(stage: Mapping[str, Any]) -> dict[str, Any]:
+    """The manifest has a digest of one's own prompts, and not their file."""
+    name = stage.get("prompts", "")
+    return (
+        {"prompts_path": "YOUR_PROMPTS.py"}
+        if name.startswith("custom")
+        else {"prompt_lang": "zh"}
+        if "(zh" in name
+        else {}
+    )
+
+
+def _words(name: str, value: Any) -> list[str]:
+    flag = flags_of(name)[0] if name in OPTIONS else "--" + name.replace("_", "-")
+    if value is False and name not in OPTIONS:  # a benchmark's own switch, which is on unless it is turned off
+        return [flag.replace("--", "--no-")]
+    if value is None or value is False or value in ([], ()):
+        return []
+    if isinstance(value, Mapping):
+        return [flag, json.dumps(value, ensure_ascii=False)]
+    return [flag] if value is True else [flag, *map(str, listed(value))]

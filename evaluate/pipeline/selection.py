@@ -11,6 +11,7 @@ from typing import Any
 
 from ..benchmarks import DEFAULT_BENCHMARK, Benchmark, Sitting, all_benchmarks
 from ..config import KEYWORDS
+from ..dates import Period
 from ..errors import InputError
 from ..questions.damage import check_size, why_damaged
 from ..questions.scans import INDEX_NAME
@@ -183,8 +184,23 @@ def _with_questions(found: Sequence[Selection], subjects: Sequence[str]) -> list
     return [selection for selection in filled if selection.questions]
 
 
+def _dated_after(found: Sequence[Selection], since: Period) -> list[Selection]:
+    """March 2026 is after 2026-02 and after 2026-03-01, but not after 2026-03 or 2026-03-02."""
+    everything = [question for selection in found for question in selection.questions]
+    dates = {question.date for question in everything if question.date}
+    later = {date for date in dates if date.first >= since.last and date.last > since.last}
+    if not later:
+        cure = f"The latest is dated {max(dates)}." if dates else "Give the questions a `date` or a `year`."
+        raise InputError(f"--since {since} leaves no question. {cure}")
+    if undated := [question.id for question in everything if not question.date]:
+        warn(f"--since leaves out the questions that have no date ({len(undated)}): {some(undated)}.")
+    dated = (replace(one, questions=tuple(asked for asked in one.questions if asked.date in later)) for one in found)
+    return [selection for selection in dated if selection.questions]
+
+
 def _narrowed(found: list[Selection], settings: Settings) -> list[Selection]:
     """An id has to match in one of the runs; `--limit` applies to each."""
+    found = _dated_after(found, settings.since) if settings.since else found
     if settings.ids is None and settings.limit is None:
         return found
     everything = [question for selection in found for question in selection.questions]

@@ -1,78 +1,210 @@
-"""The columns of a table, in the workbook's order."""
+"""The columns of a table, in the workbook's order, and the formula of each score.
+
+To add a score, add a `Score` to `STANDARD`, and to `Replies` whatever new value of a reply it needs. Its `_min` and
+`_max` columns follow. Give it a `title` for its interval, its comparisons and its place on the pages as well.
+"""
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 
-from .results import Column
+import numpy as np
+
+from ..errors import InputError
+from .statistics import Floats
 
 FULL_BUDGET = 32_768
 HALF_BUDGET = 16_384
 OES_BUDGET = 12_288
-BUDGETS = {f"ACC_{percent}": FULL_BUDGET * percent / 100 for percent in range(90, 0, -10)}
 ERROR_KINDS = {
     "CIE": "condition interpretation error: a given or a figure misread or missed",
     "LAE": "logical assumption error: an unfounded premise, or a rule used where it does not hold",
     "DRE": "deductive reasoning error: a wrong step or calculation",
 }
-HEADLINES = ("total_score", "outcome_score", "accuracy")  # these have intervals; the fullest comes first
+CRITIQUES, TOKENS = "critiques", "token counts"  # what a score may need besides marks
 
-STANDARD = (
-    Column("accuracy", "Percent of questions answered fully right.", "ACC"),
+
+@dataclass(frozen=True)
+class Replies:
+    """One model's replies, with a value for each in every array. NaN keeps a reply out of a score's denominator.
+
+    Each score is calculated twice: with all that is unknown at its worst, and at its best. Those are its bounds.
+    """
+
+    right: Floats
+    points: Floats  # for the final answers
+    reasoning_points: Floats
+    total_points: Floats  # after deductions for errors in the reasoning
+    without_error: Mapping[str, Floats]  # by kind of error
+    tokens: Floats
+    is_choice: Floats
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    meaning: str
+    paper_name: str = ""
+    decimals: int = 1
+    summed: bool = False  # a summary adds it up, where it averages the others
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score(Column):
+    """What the replies earn, as a percentage of the questions or of their points. It has bounds while it is unknown."""
+
+    earned: Callable[[Replies], Floats]
+    of_points: bool = False
+    needs: tuple[str, ...] = ()
+    title: str = ""  # only a headline score has one
+
+
+def _count(name: str, meaning: str) -> Column:
+    return Column(name, meaning, decimals=0, summed=True)
+
+
+def _within(name: str, budget: float, paper_name: str = "") -> Score:
+    meaning = f"Accuracy, with replies over {int(budget):,} tokens wrong."
+    return Score(name, meaning, paper_name, earned=lambda one: one.right * (one.tokens <= budget), needs=(TOKENS,))
+
+
+def _without(kind: str) -> Score:
+    meaning = f"Percent of critiqued replies WITHOUT a {ERROR_KINDS[kind]}."
+    return Score(kind, meaning, earned=lambda one: one.without_error[kind], needs=(CRITIQUES,))
+
+
+def _interval(name: str, method: str) -> list[Column]:
+    return [Column(f"{name}_{end}", f"The {end} end of the 95% interval of {name}{method}.") for end in ("low", "high")]
+
+
+STANDARD: tuple[Column, ...] = (
+    Score(
+        "accuracy",
+        "Percent of questions answered fully right.",
+        "ACC",
+        earned=lambda one: one.right,
+        title="Accuracy (ACC)",
+    ),
     Column(
         "latency_weighted_accuracy",
         "Accuracy, with a right reply worth more when it is short and less when it is long. It can pass 100.",
         "ARL",
     ),
     Column("error_count", "Mean number of root errors that the critic found in a reply.", decimals=4),
-    Column("PES", "Percent of the points for reasoning.", "PES"),
-    *(Column(kind, f"Percent of critiqued replies WITHOUT a {meaning}.") for kind, meaning in ERROR_KINDS.items()),
-    Column("total_score", "Percent of the points, after deductions for errors in the reasoning.", "OES"),
-    Column("outcome_score", "Percent of the points, for the final answers alone.", "OCS"),
-    Column("OES_r", f"total_score, with replies over {OES_BUDGET:,} tokens earning 0."),
-    Column("sample_count", "Questions counted.", decimals=0),
-    Column("total_point_value", "Points of the questions counted."),
-    *(
-        Column(name, f"Accuracy, with replies over {int(tokens):,} tokens wrong.", f"Acc<={name[4:]}%")
-        for name, tokens in BUDGETS.items()
+    Score(
+        "PES",
+        "Percent of the points for reasoning.",
+        "PES",
+        earned=lambda one: one.reasoning_points,
+        of_points=True,
+        needs=(CRITIQUES,),
     ),
-    Column("accuracy_within_16k_tokens", f"Accuracy, with replies over {HALF_BUDGET:,} tokens wrong."),
-    Column("throughput", "Reply tokens per second."),
-    Column("mean_time", "Mean seconds per reply."),
-    Column("mean_length", "Mean tokens per reply."),
-    Column("choice_score", "outcome_score on the choice questions."),
-    Column("non_choice_score", "outcome_score on the other questions."),
-    Column("truncated", "Replies cut off by the token limit. They are marked as they stand.", decimals=0),
-    Column("refused", "Replies refused as too long or by a content filter. By default they earn 0.", decimals=0),
-    Column("missing", "Questions selected but not yet answered or marked. They are in no denominator.", decimals=0),
-    Column("critiqued", "Questions with a critique. The columns about reasoning are over these.", decimals=0),
-    Column("excluded", "Questions left out by --enable-filtering.", decimals=0),
-    Column("overridden", "Marks replaced by --overrides.", decimals=0),
+    *map(_without, ERROR_KINDS),
+    Score(
+        "total_score",
+        "Percent of the points, after deductions for errors in the reasoning.",
+        "OES",
+        earned=lambda one: one.total_points,
+        of_points=True,
+        needs=(CRITIQUES,),
+        title="Exam score (OES)",
+    ),
+    Score(
+        "outcome_score",
+        "Percent of the points, for the final answers alone.",
+        "OCS",
+        earned=lambda one: one.points,
+        of_points=True,
+        title="Outcome score (OCS)",
+    ),
+    Score(
+        "OES_r",
+        f"total_score, with replies over {OES_BUDGET:,} tokens earning 0.",
+        earned=lambda one: one.total_points * (one.tokens <= OES_BUDGET),
+        of_points=True,
+        needs=(CRITIQUES, TOKENS),
+    ),
+    _count("sample_count", "Questions counted, the missing ones too."),
+    Column("total_point_value", "Points of the questions counted.", summed=True),
+    *(_within(f"ACC_{percent}", FULL_BUDGET * percent / 100, f"Acc<={percent}%") for percent in range(90, 0, -10)),
+    _within("accuracy_within_16k_tokens", HALF_BUDGET),
+    Column("throughput", "Reply tokens per second, over the replies that have both."),
+    Column("mean_time", "Mean seconds per reply, over those that have a time. Replies from a batch have none."),
+    Column("mean_length", "Mean tokens per reply, over those that have a count."),
+    Score(
+        "choice_score",
+        "outcome_score on the choice questions.",
+        earned=lambda one: np.where(one.is_choice, one.points, np.nan),
+        of_points=True,
+    ),
+    Score(
+        "non_choice_score",
+        "outcome_score on the other questions.",
+        earned=lambda one: np.where(one.is_choice, np.nan, one.points),
+        of_points=True,
+    ),
+    _count("truncated", "Replies cut off by the token limit. They are marked as they stand."),
+    _count("refused", "Replies refused as too long or by a content filter. By default they earn 0."),
+    _count("missing", "Questions not yet answered or marked. With any, the row has bounds in place of scores."),
+    _count("critiqued", "Questions with a critique."),
+    _count("excluded", "Questions left out by --enable-filtering."),
+    _count("overridden", "Replies whose mark or error count a person has corrected."),
+)
+SCORES = {column.name: column for column in STANDARD if isinstance(column, Score)}
+HEADLINES = tuple(sorted((name for name in SCORES if SCORES[name].title), key=lambda name: name == "accuracy"))
+STANDARD += (
     *(
-        Column(f"{name}_{end}", f"The {end} end of the 95% interval of {name} ({method}).")
-        for name, method in zip(reversed(HEADLINES), ("Wilson", "bootstrap", "bootstrap"), strict=True)
-        for end in ("low", "high")
+        column
+        for name in reversed(HEADLINES)
+        for column in _interval(name, " (bootstrap)" if SCORES[name].of_points else " (Wilson)")
     ),
     Column("rank", "1 + the number of models that are significantly better. Tied models can share a rank.", decimals=0),
-    Column("cost_usd", "US dollars for the model's replies, not the judges'. Empty if a price is unknown.", decimals=4),
-    Column("judging_cost_usd", "US dollars paid to all the judges. Empty when a price is unknown.", decimals=4),
-    Column("unread", "Choices that rules could not read, when no model could be asked to. They earn 0.", decimals=0),
-)
-BOUNDS = (  # `undecided` is taken: OlympicArena and PolyMath count under it the replies that they mark wrong
-    Column("unjudged", "Replies that rules could not decide, and that no judge was asked about.", decimals=0),
-    *(
-        Column(
-            f"{name}_{end}", f"{name} over all the questions, if all that have no mark are {fate}.", f"{short} {end}"
-        )
-        for name, short in (("accuracy", "ACC"), ("outcome_score", "OCS"))
-        for end, fate in (("min", "wrong"), ("max", "right"))
+    Column(
+        "cost_usd", "US dollars for the model's replies, not the judges'. Empty if a price is unknown.", "", 4, True
+    ),
+    Column("judging_cost_usd", "US dollars paid to all the judges. Empty if a price is unknown.", "", 4, True),
+    _count(
+        "unread", "Replies to choice questions that have no mark, since rules could not read them and no model has."
     ),
 )
-REPEATS = (
+
+# A table has the columns below only if it has something to put in them.
+BOUNDS = (
+    _count("unjudged", "Replies that rules could not decide, and that --rules-only kept from the judges."),
+    *(
+        Column(
+            f"{name}_{end}",
+            f"{name} if all that is unknown turns out for the {case}.",
+            SCORES[name].paper_name and f"{SCORES[name].paper_name} {end}",
+        )
+        for name in dict.fromkeys([*reversed(HEADLINES), *SCORES])
+        for end, case in (("min", "worst"), ("max", "best"))
+    ),
+)
+OPTIONAL = (
+    _count("unfinished", "Questions without a mark, which --missing counted as wrong or left out."),
+    Column("step", "The checkpoint's training step.", decimals=0),
     Column("repeats", "Samples per question. Each score is the mean over a question's samples.", decimals=0),
     Column("accuracy_std", "The spread: the standard deviation of accuracy from one sample to the next."),
 )
+CONTAMINATION = (
+    *(
+        column
+        for side in ("before", "after")
+        for column in (
+            Column(f"accuracy_{side}_cutoff", f"Accuracy on the questions dated {side} the model's cutoff."),
+            _count(f"questions_{side}_cutoff", f"Questions dated {side} the model's cutoff."),
+        )
+    ),
+    Column("contamination_gap", "The drop in accuracy at the cutoff, beyond that of the controls. Above 0 is suspect."),
+    *_interval("contamination_gap", ""),
+    Column("contamination_p", "The gap's p-value, allowing for the model's strength, after Holm's correction.", "", 4),
+    Column("contaminated", "Whether the gap is above 0, with p under 0.05. It is evidence, not proof.", decimals=0),
+)
 NOTES = (
+    Column("cutoff", "The model's training cutoff, as it was given."),
+    Column("contamination_controls", "The models that contamination_gap was measured against."),
     Column("tied_with", "Models that a paired test cannot tell from this one (5% level, Holm's correction)."),
     Column("scoring", "Which formulas: reference (the original release's code) or paper."),
     Column("prompts", "Which prompts the solver and the judges were given."),
@@ -81,14 +213,11 @@ NOTES = (
 )
 SUMMARY_NOTES = (
     Column("sheets_used", "In a summary: the sheets that were averaged. Counts and costs are added up, not averaged."),
-    Column("sheets_lacking", "In a summary: the sheets in which the model has no score."),
+    Column("sheets_lacking", "In a summary: the sheets that have no row for the model."),
     Column("mode", "In a summary: e2e, photo or exam. Modes are never mixed."),
 )
-TOTALS = frozenset(  # a summary adds these up, where it averages the others
-    ["sample_count", "total_point_value", "truncated", "refused", "missing", "critiqued", "excluded", "overridden"]
-) | {"cost_usd", "judging_cost_usd", "unread", "unjudged"}
 _PASS_AT = re.compile(r"pass@\d+")
-_BY_NAME = {column.name: column for column in (*STANDARD, *BOUNDS, *REPEATS, *NOTES)}
+_BY_NAME = {column.name: column for column in (*STANDARD, *BOUNDS, *OPTIONAL, *CONTAMINATION, *NOTES)}
 
 
 def column_named(name: str) -> Column:
@@ -99,24 +228,30 @@ def column_named(name: str) -> Column:
     return Column(name, "One of the benchmark's own figures.", decimals=4)
 
 
+def figure_named(word: str) -> str:
+    """The headline score that `--figure` names, by its column or by its name in the paper."""
+    for name in HEADLINES:
+        if word.strip().lower() in (name, SCORES[name].paper_name.lower()):
+            return name
+    raise InputError(f"--figure cannot be {word!r}. Give one of {', '.join(HEADLINES)}.")
+
+
 def columns_for(names: Iterable[str]) -> tuple[Column, ...]:
     """The standard columns, then the others among these names."""
-    return tuple(map(column_named, dict.fromkeys([*(column.name for column in STANDARD), *names])))
+    names = dict.fromkeys(names)
+    ours = [name for name in _BY_NAME if name in names]
+    return tuple(map(column_named, dict.fromkeys([*(column.name for column in STANDARD), *ours, *names])))
 
 
-def is_ours(name: str, *, figure: bool = False) -> bool:
+def is_ours(name: str) -> bool:
     """Whether any table can have this column, as opposed to a benchmark's own or a user's."""
-    if name in _BY_NAME:
-        return not (figure and _BY_NAME[name] in NOTES)
-    return bool(_PASS_AT.fullmatch(name))
+    return name in _BY_NAME or bool(_PASS_AT.fullmatch(name))
 
 
 def rounded(name: str, value: float | None) -> float | None:
     if value is None or not math.isfinite(value):
         return None
-    short = round(value, column_named(name).decimals)
-    return float(f"{value:.2g}") if name.endswith("_usd") and not short else short  # what was paid for is never 0
-
-
-def shown(value: float | None, decimals: int = 1) -> str:
-    return "" if value is None else f"{value:.{decimals}f}"
+    if isinstance(value, int):
+        return value
+    short = round(value, column_named(name).decimals) + 0.0  # adding 0.0 turns -0.0 into 0.0
+    return float(f"{value:.2g}") if name.endswith(("_usd", "_p")) and not short else short  # these are not 0

@@ -1,11 +1,20 @@
-"""A table's findings as small tables of plain cells, for the workbook and the terminal."""
+"""A table as small tables of plain cells, for the workbook, the exports and the terminal."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .results import Breakdown, Estimate, Table
+from ..records import SOLVER
+from ..terminal import print_table, printable, some, warn
+from .columns import HEADLINES, SCORES, column_named, is_ours
+from .methods import CONTAMINATION, row_notes
+from .results import Breakdown, Estimate, Row, Table
 
 MOST_GROUPS = 100
+BRIEF = (*reversed(HEADLINES), "latency_weighted_accuracy", "PES")
+BRIEF_BOUNDS = tuple(f"{name}_{end}" for name in reversed(HEADLINES) for end in ("min", "max"))
+_IF_ANY = ("missing", "unjudged", "unfinished", "truncated", "refused", "excluded", "overridden")
+
 Cell = str | float | None
 
 
@@ -16,22 +25,160 @@ class Listing:
     rows: Sequence[Sequence[Cell]]
 
 
+# The leaderboard
+
+
+def full(table: Table) -> Listing:
+    """Every column, for the workbook and the CSV."""
+    selection = ["text only: no question that has a figure is counted"] if table.provenance.text_only else []
+    has_cutoffs = any(row.cutoff for row in table.rows)
+    rows: list[dict[str, Cell]] = [
+        {
+            "model": row.model,
+            **row.rounded,
+            **(
+                {"cutoff": str(row.cutoff or ""), "contamination_controls": ", ".join(row.controls)}
+                if has_cutoffs
+                else {}
+            ),
+            "tied_with": ", ".join(row.tied_with),
+            "scoring": table.provenance.scoring,
+            "prompts": ", ".join(row.method.prompts),
+            "protocol": ", ".join(row.method.protocol),
+            "note": "; ".join([*selection, *(str(note).rstrip(".") for note in row_notes(row, table.ranked_by))]),
+        }
+        for row in table.rows
+    ]
+    return Listing(table.name, list(rows[0]), [list(row.values()) for row in rows])
+
+
+def brief(table: Table) -> Listing:
+    """For people, so every cell is text. A column that no model has is left out."""
+    names = [*BRIEF, "sample_count"]
+    if repeats := max(row.figures.get("repeats") or 0 for row in table.rows):
+        names += [f"pass@{repeats}", "accuracy_std"]
+    names = [name for name in names if any(row.figures[name] is not None for row in table.rows)]
+    names += [name for name in _IF_ANY if any(row.figures.get(name) for row in table.rows)]
+    return _as_text(table.name, table.rows, ["rank", *names])
+
+
+def bounds(table: Table) -> Listing:
+    rows = [row for row in table.rows if any(map(row.bounds, HEADLINES))]
+    names = [name for name in BRIEF_BOUNDS if any(row.bounds(name.rpartition("_")[0]) for row in rows)]
+    return _as_text(
+        "Bounds of the unknown scores, if all that is missing turns out for the worst and the best", rows, names
+    )
+
+
+def caption(table: Table) -> str:
+    made = table.provenance
+    ranking = SCORES[table.ranked_by].paper_name
+    judges = {
+        role.capitalize(): ", ".join(dict.fromkeys(name for row in table.rows for name in getattr(row.method, role)))
+        for role in ("verifiers", "readers", "critics")
+    }
+    sentences = [
+        any(row.rank for row in table.rows)
+        and f"Percent, with 95% intervals. Rank is 1 + the number of models significantly better on {ranking}.",
+        f"Prompts: {made.prompts or 'none'}. Protocol: {made.protocol or 'none'}. Scoring: {made.scoring}.",
+        *(f"{role}: {names}." for role, names in judges.items() if names),
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def as_text(row: Row, name: str) -> str:
+    """With its interval, if it has one."""
+    if estimate := row.estimate(name):
+        return f"{estimate.value:.1f} ({estimate.low:.1f}-{estimate.high:.1f})"
+    return "" if (value := row.figures.get(name)) is None else f"{value:.{column_named(name).decimals}f}"
+
+
+def _as_text(title: str, rows: Sequence[Row], names: Sequence[str]) -> Listing:
+    titles = ["questions" if name == "sample_count" else column_named(name).paper_name or name for name in names]
+    return Listing(title, ["model", *titles], [[row.model, *(as_text(row, name) for name in names)] for row in rows])
+
+
+# The findings
+
+
+def over_time(table: Table) -> list[Listing]:
+    return [listing for listing in (contamination(table), *curves(table)) if listing.rows]
+
+
 def findings(table: Table) -> list[Listing]:
     listings = [
-        Listing("Read first", (), [[warning] for warning in table.warnings]),
-        comparisons(table),
-        contrasts(table),
-        *grids(table),
+        Listing("Read first", (), [[str(warning)] for warning in table.warnings]),
+        _comparisons(table),
+        *over_time(table),
+        _contrasts(table),
+        *_grids(table),
         *_panel(table),
         _suspect_keys(table),
         _spend(table),
-        *(_breakdown(table, breakdown) for breakdown in table.breakdowns),
+        *requested_groups(table),
+        *(_accuracy_by(table, breakdown) for breakdown in table.divided),
         _making(table),
     ]
     return [listing for listing in listings if listing.rows]
 
 
-def comparisons(table: Table) -> Listing:
+def contamination(table: Table) -> Listing:
+    def side(row: Row, name: str) -> str:
+        accuracy = as_text(row, f"accuracy_{name}_cutoff")
+        return accuracy and f"{accuracy} (n = {row.figures[f'questions_{name}_cutoff']})"
+
+    def gap(row: Row) -> list[Cell]:
+        if not (found := row.estimate("contamination_gap")):
+            return ["", "", "cannot be told", ""]
+        value, low, high = (f"{_rounded(end):+.1f}" for end in vars(found).values())
+        verdict = "yes" if row.figures["contaminated"] else "no"
+        controls = "all the others" if 3 < len(row.controls) == len(table.rows) - 1 else ", ".join(row.controls)
+        return [f"{value} ({low} to {high})", p_text(row.figures["contamination_p"] or 0), verdict, controls]
+
+    return Listing(
+        "Contamination: accuracy before and after each model's cutoff, and its drop beyond its controls', in points",
+        ("model", "cutoff", "before", "after", "gap (95% interval)", "p", "contaminated", "controls"),
+        [
+            [row.model, str(row.cutoff), side(row, "before"), side(row, "after"), *gap(row)]
+            for row in table.rows
+            if row.cutoff
+        ],
+    )
+
+
+def curves(table: Table) -> Iterator[Listing]:
+    for series, checkpoints in table.curves.items():
+        yield Listing(
+            f"Training curve of {series}, and the steps that differ significantly",
+            ("step", SCORES[table.ranked_by].paper_name, "better than", "worse than"),
+            [
+                [
+                    *(str(one.step), as_text(table.row(one.model), table.ranked_by)),
+                    *(", ".join(map(str, steps)) for steps in (one.above, one.below)),
+                ]
+                for one in checkpoints
+            ],
+        )
+
+
+def requested_groups(table: Table) -> Iterator[Listing]:
+    """Those of `--group-by`, with their intervals."""
+    models = [row.model for row in table.rows]
+    for breakdown in (one for one in table.breakdowns if one.requested):
+        for name in dict.fromkeys([table.ranked_by, "accuracy"]):
+            rows: list[list[Cell]] = [
+                [label, str(group.questions), *(as_text(group.rows[model], name) for model in models)]
+                for label, group in list(breakdown.groups.items())[:MOST_GROUPS]
+            ]
+            title = f"{SCORES[name].paper_name} by {breakdown.by}{_cut(breakdown)}"
+            yield Listing(title, (breakdown.by, "questions", *models), rows)
+
+
+def p_text(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def _comparisons(table: Table) -> Listing:
     return Listing(
         "Paired comparisons: the first model minus the second, with a 95% interval and Holm's correction",
         ("first", "second", "figure", "questions", "difference", "low", "high", "p", "corrected p", "verdict", "note"),
@@ -47,15 +194,15 @@ def comparisons(table: Table) -> Listing:
     )
 
 
-def contrasts(table: Table) -> Listing:
+def _contrasts(table: Table) -> Listing:
     return Listing(
-        "Accuracy across runs: the second minus the first, with a 95% interval",
+        "Accuracy on the same questions in two languages or modes: the second minus the first, with a 95% interval",
         ("model", "contrast", "first", "second", "questions", "change", "low", "high", "p"),
         [
             [
                 *(contrast.model, f"{contrast.kind}: {contrast.first} to {contrast.second}"),
                 *(round(contrast.first_accuracy, 1), round(contrast.second_accuracy, 1)),
-                f"{contrast.questions[0]} paired" if contrast.paired else "{} and {}".format(*contrast.questions),
+                contrast.questions,
                 *(*_estimate(contrast.difference), _p_value(contrast.p_value)),
             ]
             for contrast in table.contrasts
@@ -63,10 +210,12 @@ def contrasts(table: Table) -> Listing:
     )
 
 
-def grids(table: Table) -> Iterator[Listing]:
+def _grids(table: Table) -> Iterator[Listing]:
     for row in table.rows:
         for grid in row.grids:
-            cells: list[list[Cell]] = [[name, *map(_tidy, values)] for name, values in grid.rows.items()]
+            cells: list[list[Cell]] = [
+                [name, *(_rounded(value, 4) for value in values)] for name, values in grid.rows.items()
+            ]
             yield Listing(f"{row.model}: {grid.title}", ("", *grid.columns), cells)
 
 
@@ -107,22 +256,20 @@ def _spend(table: Table) -> Listing:
     )
 
 
-def _breakdown(table: Table, breakdown: Breakdown) -> Listing:
+def _accuracy_by(table: Table, breakdown: Breakdown) -> Listing:
     models = [row.model for row in table.rows]
-    groups = list(breakdown.groups.items())
-    cut = f": the {MOST_GROUPS} largest of {len(groups)}" if len(groups) > MOST_GROUPS else ""
     return Listing(
-        f"Accuracy by {breakdown.by}{cut}",
+        f"Accuracy by {breakdown.by}{_cut(breakdown)}",
         (breakdown.by, "questions", *models),
         [
-            [
-                name,
-                max(part.questions for part in slices.values()),
-                *(round(slices[model].accuracy.value, 1) if model in slices else None for model in models),
-            ]
-            for name, slices in groups[:MOST_GROUPS]
+            [name, group.questions, *(_rounded(group.rows[model].figures["accuracy"]) for model in models)]
+            for name, group in list(breakdown.groups.items())[:MOST_GROUPS]
         ],
     )
+
+
+def _cut(breakdown: Breakdown) -> str:
+    return f": the first {MOST_GROUPS} of {len(breakdown.groups)}" if len(breakdown.groups) > MOST_GROUPS else ""
 
 
 def _making(table: Table) -> Listing:
@@ -158,9 +305,62 @@ def _rounded(value: float | None, decimals: int = 1, absent: str | None = None) 
     return absent if value is None else round(value, decimals) + 0.0  # adding 0.0 turns -0.0 into 0.0
 
 
-def _tidy(value: float | None) -> float | None:
-    return None if value is None else round(value, 4)
-
-
 def _p_value(value: float | None) -> float | None:
     return None if value is None else float(f"{value:.3g}")
+
+
+# The terminal
+
+
+def print_results(table: Table) -> None:
+    board = brief(table)
+    costs = [str(row.spend[SOLVER]) if SOLVER in row.spend else None for row in table.rows]
+    if any(costs):
+        rows = [[*cells, cost] for cells, cost in zip(board.rows, costs, strict=True)]
+        board = Listing(board.title, [*board.header, "cost"], rows)
+    _print(board)
+    _print_text(caption(table))
+    own = bounds(table), _own_figures(table), *_grids(table), *requested_groups(table), _contrasts(table)
+    for listing in (*own, *curves(table), contamination(table)):
+        if listing.rows:
+            print()
+            _print(listing)
+    if any(row.controls for row in table.rows):
+        _print_text(CONTAMINATION)
+    if table.suspect_keys:
+        keys = some([suspect.item.key for suspect in table.suspect_keys])
+        print(printable(f"\nSuspect keys, where most models gave the same other answer: {keys}"))
+    for warning in table.warnings:
+        warn(str(warning))
+
+
+def print_averages(summary: Listing, sheets: Sequence[str], warnings: Sequence[str]) -> None:
+    rows = [dict(zip(summary.header, row, strict=True)) for row in summary.rows]
+    names = [name for name in (*BRIEF, *BRIEF_BOUNDS) if any(row.get(name) is not None for row in rows)]
+    names = ["model", *names, *["missing"] * any(row.get("missing") for row in rows)]
+    title = f"{summary.title}: the mean over {some(sheets, len(sheets))}"
+    header = [column_named(name).paper_name or name for name in names]
+    _print(Listing(title, header, [[row[name] for name in names] for row in rows]))
+    for name in ("mode", "prompts", "protocol", "scoring"):
+        _print_text(f"{name.capitalize()}: {', '.join(dict.fromkeys(str(row[name]) for row in rows if row[name]))}.")
+    print()
+    for warning in warnings:
+        warn(warning)
+
+
+def _print(listing: Listing) -> None:
+    print(printable(listing.title))
+    print_table(listing.header, [[None if cell == "" else cell for cell in row] for row in listing.rows])
+
+
+def _print_text(text: str) -> None:
+    print(textwrap.fill(printable(text), 110))
+
+
+def _own_figures(table: Table) -> Listing:
+    names = [column.name for column in table.columns if not is_ours(column.name)]
+    return Listing(
+        f"Figures of {table.provenance.benchmark}",
+        ["", *(row.model for row in table.rows)],
+        [[name, *(row.rounded[name] for row in table.rows)] for name in names],
+    )

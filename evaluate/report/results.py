@@ -1,15 +1,19 @@
-"""A finished table: everything that the workbook, the page, the exports and the terminal show.
+"""A finished table: everything that the workbook, the pages, the exports and the terminal show.
 
-Scores are percentages. `None` is a figure whose input does not exist: it is shown as empty, never as 0.
+Scores are percentages. `None` is a figure that is unknown or has no input: it is shown as empty, never as 0.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..benchmarks.protocol import Grid
-from ..records import Mark, Question, Script, Spend
+from ..dates import Period
+from ..records import Question, Script, Spend
+from ..terminal import some
+from .columns import Column, rounded
 
 RUN, POOLED, SUBSET = "run", "pooled", "subset"
+# UNDECIDED is missing by the user's choice: `--rules-only` asked no judge.
 MARKED, MISSING, UNDECIDED, LEFT_OUT = "marked", "missing", "undecided", "left out"
 ORIGINAL, IMPORTED = "original release", "imported"  # in place of the name of prompts that were not ours
 
@@ -24,46 +28,38 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class RunInfo:
+    id: str
+    source: str  # the dataset and split, or the file's name
+    mode: str = "e2e"
+    revision: str | None = None
+    typeset: bool = False  # its pictures were typeset by us, and are not photographs of the printed paper
+    split: str = ""  # or the paper's name
+
+
+@dataclass(frozen=True, slots=True)
 class Item:
     """One distinct question of a table."""
 
     key: str  # unique in the table, and what an overrides file calls it: the id, or `<run>/<id>` where ids clash
     question: Question
-    run: str
-    mode: str = "e2e"
-
-
-@dataclass(frozen=True)
-class Correction:
-    """A row of an overrides file."""
-
-    place: str
-    model: str
-    id: str
-    points: float
-    note: str = ""
-    sample: int = 0
-    run: str = ""
-
-
-@dataclass(frozen=True)
-class Override:
-    points: float
-    note: str
-    replaced: Mark | None  # what the rules or the judges gave
-    run: str = ""  # if its correction named one
+    run: RunInfo
 
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """One sample of one model on one item. `script.mark` is the mark that counts, after any override."""
+    """One sample of one model on one item."""
 
     key: str  # the item's
     run: str
-    script: Script
-    state: str = MARKED  # only MARKED is in a denominator; UNDECIDED is a reply that `--rules-only` left unmarked
-    why_left_out: str = ""  # the filter, `--refused exclude`, or a withheld key
-    override: Override | None = None
+    script: Script  # with the mark and the critique that count
+    state: str = MARKED
+    why_left_out: str = ""
+    uncorrected: Script | None = None  # as the rules and judges left it, if a person has corrected it
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.state in (MISSING, UNDECIDED)
 
 
 @dataclass(frozen=True)
@@ -76,39 +72,64 @@ class Method:
     critics: tuple[str, ...] = ()
     readers: tuple[str, ...] = ()
     sampling: tuple[str, ...] = ()  # such as "temperature 0.6"
-    without_figures: bool = False  # it sat questions that have figures, and was not shown them
+    without_figures: bool = False  # it answered questions that have figures, and was not shown them
     merged: bool = False  # replies came from someone else's predictions folder
     settings: Mapping[str, str] = field(default_factory=dict)  # name -> value, ready to show
     embedded: tuple[str, ...] = ()  # embedded models that solved or judged: these marks are not for publication
     mixed: tuple[str, ...] = ()  # "settings", "prompt": what was not the same for all of a run's replies
+    series: str = ""  # of a checkpoint: the name of its training run
+    step: int | None = None
 
 
 @dataclass(frozen=True)
-class ModelRow:
+class Row:
+    """One model on a set of questions: all those of the table, or those of one group."""
+
     model: str
-    figures: Mapping[str, float | None]  # by `Column.name`, rounded as the workbook has them
-    attempts: tuple[Attempt, ...] = ()  # in the order of the items, then of the samples
-    missing: tuple[str, ...] = ()  # keys of the items that are not yet answered or marked
-    rank: int | None = None  # 1 + the number of models that are significantly better; None without marks
+    figures: Mapping[str, float | None]  # by `Column.name`, not rounded
     tied_with: tuple[str, ...] = ()
+
+    # A group's rows leave these out.
+    attempts: tuple[Attempt, ...] = ()  # in the order of the items, then of the samples
+    missing: tuple[str, ...] = ()  # keys of the items that are still to be answered or marked
     budget_curve: tuple[tuple[int, float], ...] = ()  # (tokens, accuracy with longer replies wrong), rising
-    error_rates: Mapping[str, float] = field(default_factory=dict)  # CIE, LAE, DRE -> share WITH that error
     spend: Mapping[str, Spend] = field(default_factory=dict)  # by role: solver, verifier, critic
     grids: tuple[Grid, ...] = ()
-    method: Method = field(default_factory=Method)
+    method: Method = Method()
+    cutoff: Period | None = None
+    controls: tuple[str, ...] = ()  # the models that its contamination gap was measured against
+
+    @property
+    def rank(self) -> int | None:
+        return None if (rank := self.figures.get("rank")) is None else int(rank)
+
+    @property
+    def rounded(self) -> dict[str, float | None]:
+        """The figures as the workbook has them."""
+        return {name: rounded(name, value) for name, value in self.figures.items()}
 
     def estimate(self, name: str) -> Estimate | None:
-        """`accuracy`, `outcome_score` or `total_score`, with its interval."""
         value, low, high = (self.figures.get(name + suffix) for suffix in ("", "_low", "_high"))
         return None if value is None or low is None or high is None else Estimate(value, low, high)
 
+    def bounds(self, name: str) -> tuple[float, float] | None:
+        """The least and the most that a score can be, if it is unknown."""
+        value, least, most = (self.figures.get(name + suffix) for suffix in ("", "_min", "_max"))
+        return None if value is not None or least is None or most is None else (least, most)
+
 
 @dataclass(frozen=True)
-class Column:
-    name: str
-    meaning: str
-    paper_name: str = ""
-    decimals: int = 1
+class Group:
+    questions: int
+    rows: Mapping[str, Row]  # by model, the best first
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    by: str  # such as subject, date, or a field that `--group-by` names
+    groups: Mapping[str, Group]
+    ranked: bool = False  # its rows have ranks, and the interval of the figure that ranks
+    requested: bool = False  # by `--group-by`
 
 
 @dataclass(frozen=True)
@@ -121,56 +142,32 @@ class Comparison:
     questions: int
     difference: Estimate | None  # first minus second; None when they share no question
     p_value: float | None
-    corrected_p: float | None  # Holm's correction over the pairs, for this figure
-    tied: bool
+    corrected_p: float | None = None  # Holm's correction over the pairs, for this figure
+    tied: bool = False
     caveats: tuple[str, ...] = ()  # sentences: different questions, panels or prompts
 
 
 @dataclass(frozen=True)
-class Slice:
-    """One model on one group of questions."""
-
-    questions: int
-    accuracy: Estimate
-    outcome_score: float | None
-    total_score: float | None
-
-
-@dataclass(frozen=True)
-class Breakdown:
-    by: str  # subject, question type, knowledge point, figures, subset, run
-    groups: Mapping[str, Mapping[str, Slice]]  # group -> model -> slice; the largest group first
-
-
-@dataclass(frozen=True)
-class Share:
-    """One model on one subject, split or mode."""
-
-    questions: int
-    estimates: Mapping[str, Estimate]  # by figure
-
-
-@dataclass(frozen=True)
-class Division:
-    by: str  # subject, split or mode
-    figures: tuple[str, ...]  # the one that ranks, then accuracy
-    groups: Mapping[str, Mapping[str, Share]]  # group -> model -> share
-
-
-@dataclass(frozen=True)
 class Contrast:
-    """One model's accuracy under two conditions."""
+    """One model's accuracy on the same questions under two conditions."""
 
-    kind: str  # language, mode or release
+    kind: str  # language or mode
     model: str
-    first: str  # zh, e2e, 2603
-    second: str  # en, photo, 2605
+    first: str  # zh, e2e
+    second: str  # en, photo
     first_accuracy: float
     second_accuracy: float
-    questions: tuple[int, int]
-    paired: bool
+    questions: int
     difference: Estimate  # second minus first
     p_value: float
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    step: int
+    model: str
+    above: tuple[int, ...]  # the steps of its training run that are significantly worse
+    below: tuple[int, ...]  # and those that are significantly better
 
 
 @dataclass(frozen=True)
@@ -201,13 +198,16 @@ class SuspectKey:
 
 
 @dataclass(frozen=True)
-class RunInfo:
-    id: str
-    source: str  # the dataset and split, or the file's name
-    mode: str = "e2e"
-    revision: str | None = None
-    typeset: bool = False  # its pictures were typeset by us, and are not photographs of the printed paper
-    split: str = ""  # or the paper's name
+class Notice:
+    """What a reader of the numbers must be told. A page links to the questions where other outputs list them."""
+
+    text: str  # without its full stop
+    ids: Sequence[str] = ()
+    cure: str = ""  # a sentence for whoever runs the commands, so not for a published page or table
+    filters: Mapping[str, str] = field(default_factory=dict)  # those of the report that show these questions
+
+    def __str__(self) -> str:
+        return f"{self.text}{': ' + some(self.ids) if self.ids else ''}. {self.cure}".strip()
 
 
 @dataclass(frozen=True)
@@ -220,41 +220,57 @@ class Provenance:
     prompts: str = ""  # over all the rows; each row's `method` has its own
     protocol: str = ""
     text_only: bool = False  # the questions that have figures were not selected
-    settings: Mapping[str, str] = field(default_factory=dict)  # the table's own: selection, filter, overrides
+    settings: Mapping[str, str] = field(default_factory=dict)  # the table's own, such as its selection and filter
 
     @property
     def in_words(self) -> dict[str, str]:
         """The settings, worded so that none reads as a count."""
-        refusals = {"zero": "earn 0", "exclude": "are left out"}
-        renamed = {"refused": "refusals", "overrides": "overrides from", "limit": "limited to the first"}
+        renamed = {"refused": "refusals", "missing": "unfinished questions", "limit": "limited to the first"}
+        fates = {"zero": "earn 0", "exclude": "are left out"}
         return {
-            renamed.get(name, name): refusals.get(value, value) if name == "refused" else value
+            renamed.get(name, name): fates[value] if name in ("refused", "missing") else value
             for name, value in self.settings.items()
         }
 
 
 @dataclass(frozen=True)
 class Table:
-    name: str  # a run id, a subset or a pool
+    name: str  # a run id, a subset, a pool, or what `--name` says
     sheet: str  # that name as Excel allows it
     kind: str = RUN
-    ranked_by: str = "accuracy"  # the best of total_score, outcome_score and accuracy that every model has
+    ranked_by: str = "accuracy"
     columns: tuple[Column, ...] = ()
-    rows: tuple[ModelRow, ...] = ()  # best first
+    rows: tuple[Row, ...] = ()  # the best first, and those without a score last
     items: tuple[Item, ...] = ()
-    comparisons: tuple[Comparison, ...] = ()  # every pair, on each of those three figures that exists
+    questions: int = 0  # the items that are not left out
+    comparisons: tuple[Comparison, ...] = ()  # every pair of models, on each headline score that both have
     breakdowns: tuple[Breakdown, ...] = ()
-    divisions: tuple[Division, ...] = ()
+    views: Mapping[tuple[str, ...], Group] = field(default_factory=dict)  # by the public page's `FILTERS`
     contrasts: tuple[Contrast, ...] = ()
+    curves: Mapping[str, tuple[Checkpoint, ...]] = field(default_factory=dict)  # by training run, in order of steps
     panel: PanelAgreement | None = None
     suspect_keys: tuple[SuspectKey, ...] = ()
-    warnings: tuple[str, ...] = ()  # sentences that a reader of the numbers must see
-    provenance: Provenance = field(default_factory=Provenance)
-    meanings: Mapping[str, str] = field(default_factory=dict)  # a sentence that defines each headline figure
+    warnings: tuple[Notice, ...] = ()
+    provenance: Provenance = Provenance()
+    meanings: Mapping[str, str] = field(default_factory=dict)  # a sentence that defines each headline score
     methods: str = ""  # a paragraph for a paper
-    unused_corrections: tuple[Correction, ...] = ()  # rows of the overrides file that are for other tables
 
     @property
-    def is_bounded(self) -> bool:
-        """Whether some scores are known only to lie between two bounds."""
-        return any(row.figures.get("unjudged") for row in self.rows)
+    def attempts(self) -> Iterator[Attempt]:
+        return (attempt for row in self.rows for attempt in row.attempts)
+
+    @property
+    def divided(self) -> list[Breakdown]:
+        """The breakdowns that say more than the leaderboard. Splits and modes are shown as runs and contrasts."""
+        return [
+            one
+            for one in self.breakdowns
+            if (one.requested or one.by not in ("split", "mode"))
+            and any(group.questions < self.questions for group in one.groups.values())
+        ]
+
+    def groups(self, by: str) -> Mapping[str, Group]:
+        return next((breakdown.groups for breakdown in self.breakdowns if breakdown.by == by), {})
+
+    def row(self, model: str) -> Row:
+        return next(row for row in self.rows if row.model == model)

@@ -1,6 +1,6 @@
 """Intervals and tests over questions, in NumPy alone: SciPy takes longer to import than all of this takes to run.
 
-Each array has one value per question, so the samples of a question are one cluster. Results are shares, not percent.
+Each array has one value per cluster: a question with its samples and its translations. Results are shares, not percent.
 """
 
 import math
@@ -27,20 +27,20 @@ def wilson(share: float, size: float) -> Bounds:
     return max(0.0, (centre - margin) / scale), min(1.0, (centre + margin) / scale)
 
 
-def effective_size(questions: float, samples: float, share: float, mean_square: float) -> float:
-    """How many independent trials the samples are worth: from one per question, if they all agree, to one each."""
-    if samples == questions or not 0 < share < 1:
-        return questions
-    variance = (mean_square - share**2) * questions / max(questions - 1, 1)
-    if variance <= 1e-12:
-        return samples if questions > 1 else questions
-    return min(samples, max(questions, questions * share * (1 - share) / variance))
+def accuracy_interval(right: Floats, questions: Floats, samples: float) -> Bounds:
+    """Wilson's interval of sum(right) / sum(questions), where a question is right by its share of right samples.
 
-
-def accuracy_interval(correct: Floats, samples: float) -> Bounds:
-    """Wilson's interval. `correct` is each question's share of right samples."""
-    share = float(correct.mean())
-    return wilson(share, effective_size(len(correct), samples, share, float((correct**2).mean())))
+    The samples are worth from one independent trial a cluster, if they all agree, to one each.
+    """
+    total, clusters = float(questions.sum()), len(right)
+    share = float(right.sum()) / total
+    if samples == clusters:
+        return wilson(share, clusters)
+    fewest = total**2 / float((questions**2).sum())
+    if clusters == 1 or not 0 < share < 1:
+        return wilson(share, fewest)
+    variance = float(((right - share * questions) ** 2).sum()) / total**2 * clusters / (clusters - 1)
+    return wilson(share, min(samples, max(fewest, share * (1 - share) / max(variance, 1e-15))))
 
 
 def score_interval(earned: Floats, possible: Floats) -> Bounds:
@@ -94,7 +94,7 @@ def paired_p_value(gaps: Floats) -> float:
     if np.ptp(sizes) < 1e-9:
         return _sign_test(int((gaps > 0).sum()), len(gaps))
     if len(gaps) > _MOST_ENUMERATED:
-        return math.erfc(seen / math.sqrt(2 * float((gaps**2).sum())))
+        return normal_p_value(seen / math.sqrt(float((gaps**2).sum())))
     sums = np.zeros(1)
     for size in sizes:
         sums = np.concatenate([sums + size, sums - size])
@@ -108,15 +108,19 @@ def _sign_test(wins: int, trials: int) -> float:
     return min(1.0, 2 * float(np.exp(log_ways - trials * math.log(2)).sum()))
 
 
-def unpaired(first: Floats, second: Floats) -> tuple[Bounds, float]:
-    """Newcombe's interval for the second accuracy minus the first, and the two-proportion test's p-value."""
-    one, two = float(first.mean()), float(second.mean())
-    (one_low, one_high), (two_low, two_high) = wilson(one, len(first)), wilson(two, len(second))
-    low = two - one - math.hypot(two - two_low, one_high - one)
-    high = two - one + math.hypot(two_high - two, one - one_low)
-    both = float(first.sum() + second.sum()) / (len(first) + len(second))
-    variance = both * (1 - both) * (1 / len(first) + 1 / len(second))
-    return (low, high), math.erfc(abs(two - one) / math.sqrt(2 * variance)) if variance > 0 else 1.0
+def mean_and_variance(sums: Floats, counts: Floats, padding: float) -> tuple[float, float]:
+    """sum(sums) / sum(counts), and its variance. `padding` keeps a few equal values from looking certain."""
+    total = float(counts.sum())
+    mean = float(sums.sum()) / total
+    return mean, (float(((sums - mean * counts) ** 2).sum()) + padding) / total**2
+
+
+def normal_interval(mean: float, variance: float) -> Bounds:
+    return mean - _Z * math.sqrt(variance), mean + _Z * math.sqrt(variance)
+
+
+def normal_p_value(z: float) -> float:
+    return math.erfc(abs(z) / math.sqrt(2))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -4,158 +4,119 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..benchmarks.protocol import Summary
-from ..grading import choice_key
-from ..records import CHOICE, Script
-from . import figures
-from .bounds import at_the_extremes, bound_figures
-from .breakdowns import break_down
-from .caveats import table_warnings
-from .columns import ERROR_KINDS, HEADLINES, STANDARD, columns_for, rounded
-from .comparisons import compare_models, standing
-from .contrasts import language_contrasts, mode_contrasts, release_contrasts
-from .divisions import Sitting, divide
-from .filtering import Filter, filter_pool
-from .judging import panel_agreement, suspect_keys
-from .methods import meanings, methods_paragraph
-from .overrides import apply_corrections
-from .pool import FILTERED, MarkedRun, Pool, pool_runs
-from .results import MARKED, MISSING, RUN, Correction, Method, ModelRow, Provenance, Table
-from .scores import Scores
-from .scoring import ReferenceScoring, Scoring
+from ..dates import Period
+from ..errors import InputError
+from ..records import Script
+from . import findings, methods
+from .columns import HEADLINES, SCORES, columns_for, is_ours
+from .contamination import with_contamination
+from .pool import MODES, Filter, MarkedRun, Pool, filtered, pool_runs, with_missing_settled
+from .results import RUN, Comparison, Method, Notice, Provenance, Row, Table
+from .scores import ReferenceScoring, Scoreboard, Scoring
 
 
 @dataclass(frozen=True)
 class TableOptions:
     kind: str = RUN
     scoring: Scoring = field(default_factory=ReferenceScoring)
+    ranked_by: str | None = None  # by default, the fullest score that some model has
     leave_out_refused: bool = False
+    missing: str | None = None  # "zero" or "exclude"
     filter: Filter | None = None
-    corrections: Sequence[Correction] = ()
-    other_models: Collection[str] = ()  # they have these runs but no row, so a correction may name them
+    cutoffs: Mapping[str, Period] = field(default_factory=dict)  # by model, or by the name of a training run
+    group_by: Sequence[str] = ()
+    only: Collection[str] | None = None  # the models to show; the others still decide which questions count
+    with_views: bool = False  # for the filters of the public page
     summarise: Callable[[Sequence[Script]], Summary] = lambda scripts: Summary()
     provenance: Provenance = field(default_factory=Provenance)  # what the runs themselves do not say
+    notices: Sequence[Notice] = ()  # about the choice of questions, for the warnings and the methods paragraph
 
 
 def build_table(name: str, runs: Sequence[MarkedRun], options: TableOptions | None = None) -> Table:
     options = options or TableOptions()
-    runs, unused = apply_corrections(runs, options.corrections, options.other_models)
-    pool = pool_runs(runs, leave_out_refused=options.leave_out_refused)
-    if options.filter:
-        pool = filter_pool(pool, options.filter)
-    scores = _scores(pool, options)
-    methods = {model: _method(model, runs, pool) for model in scores}
-    rows = _rows(pool, scores, methods, options)
+    board = Scoreboard(_pool(runs, options, options.filter), options.scoring)
+    if options.missing == "exclude" and not len(board.everything):
+        raise InputError("No question has a mark for every model, so --missing exclude leaves none. Finish the runs.")
+    modes = _modes(runs, board, options)
+    ranked_by = options.ranked_by or board.default_ranking()
+    if not any(board.earned(ranked_by).has_input):
+        raise InputError(
+            f"No model has {ranked_by}, which needs {' and '.join(SCORES[ranked_by].needs)}. Change --figure."
+        )
 
-    ranked_by = _fullest_figure(rows)
-    order = ("outcome_score_min", "accuracy_min", *_from(ranked_by))
-    rows.sort(key=lambda row: [-value if (value := row.figures.get(name)) is not None else 1 for name in order])
-    scores = {row.model: scores[row.model] for row in rows}
-    comparisons = {figure: compare_models(scores, methods, figure) for figure in HEADLINES}
-    for index, row in enumerate(rows):
-        if row.figures[ranked_by] is not None and "unjudged" not in row.figures:  # bounds give no order
-            rank, tied = standing(row.model, comparisons[ranked_by])
-            rows[index] = replace(row, rank=rank, tied_with=tied, figures={**row.figures, "rank": rank})
-
-    modes = _modes(runs, options)
-    contrasts = (
-        *language_contrasts(pool, scores),
-        *mode_contrasts(modes, list(scores)),
-        *release_contrasts(pool, scores),
-    )
-    infos = tuple(run.info for run in runs)
-    warnings = [*table_warnings(rows, scores, pool.items, infos, contrasts), *_filter_warnings(pool, rows, options)]
-    if options.provenance.text_only:
-        warnings.append("Text only: the questions that have figures are left out, so this is not the whole paper.")
-    if unused:
-        warnings.append(f"Overrides for other runs, models or questions ({len(unused)}) were not used.")
+    rows = [_described(row, runs, board, options) for row in board.leaderboard(ranked_by)]
+    rows, untold = with_contamination(rows, board)
+    columns = columns_for(figure for row in rows for figure in row.figures)
+    rows = [replace(row, figures={column.name: row.figures.get(column.name) for column in columns}) for row in rows]
+    comparisons = {figure: _comparisons(board, rows, figure) for figure in dict.fromkeys([ranked_by, *HEADLINES])}
     table = Table(
         name=name,
         sheet=name,
         kind=options.kind,
         ranked_by=ranked_by,
-        columns=columns_for(figure for row in rows for figure in row.figures),
+        columns=columns,
         rows=tuple(rows),
-        items=pool.items,
-        comparisons=tuple(pair for figure in _from(ranked_by, every=True) for pair in comparisons[figure]),
-        breakdowns=break_down(pool.items, scores),
-        divisions=divide((pool, scores), modes, infos, ranked_by),
-        contrasts=contrasts,
-        panel=panel_agreement(pool),
-        suspect_keys=suspect_keys(pool),
-        warnings=tuple(warnings),
+        items=board.pool.items,
+        questions=len(board.everything),
+        comparisons=tuple(pair for pairs in comparisons.values() for pair in pairs),
+        breakdowns=findings.break_down(board, modes, ranked_by, options.group_by),
+        views=findings.filtered_views(board, modes, ranked_by) if options.with_views else {},
+        contrasts=tuple(findings.contrasts(board, modes, [row.model for row in rows])),
+        curves=findings.training_curves(rows, comparisons[ranked_by]),
+        panel=findings.panel_agreement(board.pool),
+        suspect_keys=findings.suspect_keys(board.pool),
         provenance=replace(
             options.provenance,
-            runs=infos,
+            runs=tuple(run.info for run in runs),
             scoring=str(options.scoring),
-            prompts=", ".join(_distinct(method.prompts for method in methods.values())),
-            protocol=", ".join(_distinct(method.protocol for method in methods.values())),
+            prompts=", ".join(_distinct(row.method.prompts for row in rows)),
+            protocol=", ".join(_distinct(row.method.protocol for row in rows)),
         ),
-        meanings=meanings(options.scoring),
-        unused_corrections=unused,
+        meanings=methods.meanings(options.scoring),
     )
-    return replace(table, methods=methods_paragraph(table, leave_out_refused=options.leave_out_refused))
+    has_translations = len(set(board.pool.clusters)) < len(board.pool.items)
+    return replace(
+        table,
+        warnings=(*methods.warnings(table, is_filtered=bool(options.filter)), *options.notices, *untold),
+        methods=methods.paragraph(table, options.notices, has_translations),
+    )
 
 
-def _scores(pool: Pool, options: TableOptions) -> dict[str, Scores]:
-    return {model: Scores(pool, model, options.scoring) for model in pool.attempts}
+def _pool(runs: Sequence[MarkedRun], options: TableOptions, rule: Filter | None) -> Pool:
+    pool = pool_runs(runs, leave_out_refused=options.leave_out_refused)
+    pool = with_missing_settled(filtered(pool, rule) if rule else pool, options.missing)
+    return pool if options.only is None else pool.of_models(options.only)
 
 
-def _rows(
-    pool: Pool, models: Mapping[str, Scores], methods: Mapping[str, Method], options: TableOptions
-) -> list[ModelRow]:
-    lengths, sizes = figures.mean_lengths(list(models.values())), figures.pass_sizes(list(models.values()))
-    choices = [item.question.kind == CHOICE or bool(choice_key(item.question)) for item in pool.items]
-    bounded = any(scores.undecided for scores in models.values())
-    rows = []
-    for model, scores in models.items():
-        questions = pool.attempts[model]
-        attempts = tuple(attempt for samples in questions for attempt in samples)
-        spend = figures.spend_by_role(attempts)
-        scripts = [
-            attempt.script if attempt.state == MARKED else replace(attempt.script, mark=None)
-            for attempt in attempts
-            if attempt.state in (MARKED, MISSING)
-        ]
-        summary = Summary() if scores.undecided else options.summarise(scripts)
-        exact = {
-            **dict.fromkeys(column.name for column in STANDARD),
-            **figures.score_figures(scores, options.scoring, lengths, choices),
-            **figures.size_figures(scores),
-            **figures.count_figures(questions),
-            **figures.cost_figures(spend, scores),
-            **figures.repeat_figures(scores, sizes),
-        }
-        if bounded:
-            least, most = at_the_extremes(pool, model, options.scoring)
-            exact |= {"unjudged": scores.undecided, **bound_figures(least, most)}
-            if scores.undecided:
-                exact |= figures.size_figures(least) | figures.cost_figures(spend, least)
-        exact |= {name: value for name, value in summary.figures.items() if name not in exact}
-        rows.append(
-            ModelRow(
-                model,
-                {name: rounded(name, value) for name, value in exact.items()},
-                attempts,
-                missing=tuple(samples[0].key for samples in questions if samples[0].state == MISSING),
-                budget_curve=figures.budget_curve(scores),
-                error_rates={kind: 100 - free for kind in ERROR_KINDS if (free := exact[kind]) is not None},
-                spend=spend,
-                grids=summary.grids,
-                method=methods[model],
-            )
-        )
-    return rows
+def _modes(runs: Sequence[MarkedRun], board: Scoreboard, options: TableOptions) -> dict[str, Scoreboard]:
+    """Each mode on all the questions that were asked in it."""
+    by_mode = {mode: own for mode in MODES if (own := [run for run in runs if run.info.mode == mode])}
+    if len(by_mode) == 1:
+        return dict.fromkeys(by_mode, board)
+    incomplete = set(board.models) - set(board.complete)
+    return {mode: Scoreboard(_pool(own, options, None), options.scoring, incomplete) for mode, own in by_mode.items()}
 
 
-def _method(model: str, runs: Sequence[MarkedRun], pool: Pool) -> Method:
-    """The judges are read from the marks themselves."""
-    stated = [run.methods[model] for run in runs if model in run.methods]
-    scripts = [attempt.script for samples in pool.attempts[model] for attempt in samples if attempt.state == MARKED]
+def _described(row: Row, runs: Sequence[MarkedRun], board: Scoreboard, options: TableOptions) -> Row:
+    """With how it was made, and the benchmark's own figures. Those have no bounds, so they wait for every mark."""
+    scripts = board.marks[row.model].scripts
+    method = _method([run.methods[row.model] for run in runs if row.model in run.methods], scripts)
+    summary = options.summarise(scripts) if row.model in board.complete else Summary()
+    figures = {**row.figures, **{name: value for name, value in summary.figures.items() if not is_ours(name)}}
+    if method.step is not None:
+        figures["step"] = method.step
+    cutoff = options.cutoffs.get(row.model) or options.cutoffs.get(method.series)
+    return replace(row, figures=figures, grids=summary.grids, method=method, cutoff=cutoff)
+
+
+def _method(stated: Sequence[Method], scripts: Sequence[Script]) -> Method:
+    """One for all of a model's runs. The judges are read from the marks themselves."""
     verifiers = {vote.verifier for script in scripts if script.mark for vote in script.mark.votes}
     readers = {script.mark.reading.reader for script in scripts if script.mark and script.mark.reading}
     critics = {script.critique.critic for script in scripts if script.critique}
     names = _distinct(method.settings for method in stated)
-    return Method(
+    return replace(
+        next((method for method in stated if method.series), Method()),
         prompts=_distinct(method.prompts for method in stated),
         protocol=_distinct(method.protocol for method in stated),
         verifiers=tuple(sorted(verifiers)),
@@ -170,36 +131,13 @@ def _method(model: str, runs: Sequence[MarkedRun], pool: Pool) -> Method:
     )
 
 
+def _comparisons(board: Scoreboard, rows: Sequence[Row], figure: str) -> list[Comparison]:
+    made = {row.model: row.method for row in rows}
+    return [
+        replace(pair, caveats=(*pair.caveats, *methods.differences(made[pair.first], made[pair.second], figure)))
+        for pair in board.compare(list(made), figure, board.everything)
+    ]
+
+
 def _distinct(groups: Iterable[Iterable[str]]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(value for group in groups for value in group if value))
-
-
-def _fullest_figure(rows: Sequence[ModelRow]) -> str:
-    marked = [row.figures for row in rows if row.figures["accuracy"] is not None]
-    if not marked or any(row["outcome_score"] is None for row in marked):
-        return "accuracy"
-    return "total_score" if all(row["critiqued"] == row["sample_count"] for row in marked) else "outcome_score"
-
-
-def _from(figure: str, every: bool = False) -> tuple[str, ...]:
-    """The headline figures, starting at this one."""
-    start = HEADLINES.index(figure)
-    return HEADLINES[start:] + (HEADLINES[:start] if every else ())
-
-
-def _modes(runs: Sequence[MarkedRun], options: TableOptions) -> dict[str, Sitting]:
-    """All that was sat in each mode, if there are several."""
-    modes = _distinct([run.info.mode] for run in runs)
-    sittings: dict[str, Sitting] = {}
-    for mode in modes if len(modes) > 1 else ():
-        sat = pool_runs([run for run in runs if run.info.mode == mode], leave_out_refused=options.leave_out_refused)
-        sittings[mode] = sat, _scores(sat, options)
-    return sittings
-
-
-def _filter_warnings(pool: Pool, rows: Sequence[ModelRow], options: TableOptions) -> Iterable[str]:
-    attempts = [attempt for row in rows for attempt in row.attempts]
-    if options.filter and (keys := {attempt.key for attempt in attempts if attempt.why_left_out == FILTERED}):
-        yield f"The filter left out {len(keys)} of {len(pool.items)} questions, on which every model scored 0."
-    elif not options.filter and (keys := {attempt.key for attempt in attempts if attempt.script.excluded}):
-        yield f"Questions stored as excluded ({len(keys)}) are counted here. --enable-filtering leaves them out."

@@ -126,7 +126,10 @@ def original_vote(verifier: str, text: str, question: Question, reply: str | Non
     return None if right is None else Vote(verifier, right, parts, award(question.points, right, parts), text)
 
 
-def _original_mark(metrics: Mapping[str, Any], question: Question) -> Mark:
+def _original_mark(metrics: Mapping[str, Any], question: Question) -> Mark | None:
+    surplus = metrics["outcome_score"] - question.points
+    if surplus > 0.01 or (metrics.get("correctness") and surplus < -0.01):
+        return None  # it was out of other points: the original marks a paper with Chinese keys out of 0
     texts = original_vote_texts(metrics)
     votes = (original_vote(verifier, text, question) for verifier, text in texts.items())
     return Mark(

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from ..files.storage import remove_drafts, write_atomically
-from ..records import SOLVER, Paper, Question, Reply, Script
+from ..records import SOLVER, Correction, Paper, Question, Reply, Script
 from ..redaction import redact
-from . import conversion, fingerprints
+from . import conversion, corrections, fingerprints
 from .fingerprints import Fingerprint
 from .journal import Journal
 from .manifest import Manifest, write_manifest
@@ -142,6 +142,11 @@ class Run:
         if question.id in self.entries:
             self.save_metrics(question, 0, self.sample(question, 0).metrics | {"excluded": excluded})
 
+    def save_correction(self, question: Question, index: int, correction: Correction) -> None:
+        self.save_metrics(
+            question, index, corrections.with_correction(self.sample(question, index).metrics, correction)
+        )
+
     def expect_samples(self, question: Question, count: int, *, no_more: bool = False) -> None:
         """Unanswered samples count as missing for as long as the last `solve` asked for them.
 
@@ -234,6 +239,7 @@ class Run:
             excluded,
             sample.spend(),
             problem="" if mark else self._failure("evaluate", question),
+            corrections=corrections.read_corrections(sample.metrics, self.files.predictions),
         )
 
     def _failure(self, stage: str, question: Question) -> str:

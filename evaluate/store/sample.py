@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..records import SOLVER, Critique, Mark, Question, Reply, Spend, finite_number, output_tokens
-from . import fingerprints, metrics
+from . import corrections, fingerprints, metrics
 from .fingerprints import Fingerprint
 
 Fields = dict[str, Any]
@@ -181,4 +181,7 @@ def take_over(own: Sample, other: Sample) -> bool:
             if theirs and not any(map(belongs, own.metrics)):
                 own.set_metrics(metrics.with_scores(own.metrics | theirs))
                 gained = True
+    if (united := corrections.united(own.metrics, other.metrics)) != own.metrics:
+        own.set_metrics(united)
+        gained = True
     return gained

@@ -45,12 +45,10 @@ def test_unread_choices_doubtful_keys_and_absent_figures_are_named(exam, server)
     stored = {path: path.read_bytes() for path in (exam.folder / "predictions").rglob("*") if path.is_file()}
     said = exam.metric(*paper).err
     row = exam.sheet("quiz")["ann"]
-    assert [row[name] for name in ("accuracy", "unread", "sample_count", "missing")] == [66.7, 1, 3, 0]
-    assert "1 unread" in row["note"] and "without their figures" in row["note"]
-    assert (
-        "no key to mark against (1) are not counted: q2" in said
-        and "(1) are counted, as --include-flagged asks: q1" in said
-    )
+    assert "without their figures" in row["note"] and "no key to mark against (1) are not counted: q2" in said
+    assert "(1) were counted all the same: q1" in said
+    exam.metric("--paper", "quiz", status=None)
+    assert "in doubt (1) were left out for every model" in exam.table("quiz")["methods"]
     assert "figures were withheld" in exam.table("quiz")["methods"]
 
     assert "Text only" in exam.metric(*paper, "--text-only").err

@@ -1,6 +1,7 @@
 import itertools
 import json
 import math
+import shlex
 import shutil
 
 import pandas
@@ -61,19 +62,20 @@ def test_the_papers_scoring_and_its_weights(quiz):
     assert "process_weight" in quiz.metric("--paper", "quiz", "--scoring", "paper", status=2).err
 
 
-def test_what_does_not_exist_is_empty_and_what_is_missing_is_in_no_denominator(quiz):
+def test_what_does_not_exist_is_empty_and_what_is_missing_has_no_score(quiz):
     quiz.marks("cat", "quiz", [2, None, 5, None])
     quiz.marks("dan", "quiz", [2, 3, 5, 0], errors=[0, 1, None, None])
     result = quiz.metric("--paper", "quiz", "--models", "ann", "cat", "dan", "nobody", status=1)
     rows = quiz.sheet("quiz")
-    assert some(rows["cat"], "accuracy", "outcome_score", "sample_count", "total_point_value") == [100, 100, 2, 7]
+    assert some(rows["cat"], "accuracy", "outcome_score", "sample_count", "total_point_value") == [None, None, 4, 20]
+    assert some(rows["cat"], "accuracy_min", "accuracy_max", "outcome_score_min", "rank") == [50, 100, 35, None]
     absent = "latency_weighted_accuracy", "total_score", "PES", "CIE", "error_count", "OES_r", "ACC_90", "mean_length"
     assert set(some(rows["cat"], *absent)) == {None}
-    assert some(rows["dan"], "total_score", "critiqued", "missing", "OES_r") == [70, 2, 0, None]
+    assert some(rows["dan"], "outcome_score", "critiqued", "missing", "OES_r") == [50, 2, 0, None]
+    assert some(rows["dan"], "total_score", "total_score_min", "total_score_max") == [None, 17.5, 42.5]
     assert some(rows["nobody"], "accuracy", "missing", "note") == [None, 4, "no predictions"]
     assert "2 missing: q1, q3" in rows["cat"]["note"]
     assert "q1, q3" in result.err
-    assert "different questions" in result.err
     coloured = {row[0].value for row in quiz.open()["quiz"].iter_rows(min_row=2) if row[0].fill.fill_type}
     assert coloured == {"cat", "nobody"}
 
@@ -82,9 +84,16 @@ def test_what_does_not_exist_is_empty_and_what_is_missing_is_in_no_denominator(q
     assert set(quiz.sheet("quiz")) == {"ann", "cat", "dan"}
 
 
-def test_marks_made_for_other_points_are_called_out(quiz):
+def test_marks_made_for_other_points_are_missing_until_they_are_made_again(quiz):
     quiz.paper("quiz", [4, 3, 5, 8])
-    assert "ann: the marks of q0, q3 do not fit" in quiz.metric("--paper", "quiz").err
+    quiz.marks("ann", "quiz", [4, 0, 5, 8], answers="ABAA")
+    quiz.paper("quiz", [2, 3, 5, 10])
+    said = quiz.metric("--paper", "quiz", status=1)
+    assert "2 missing: q0, q3" in said.err
+    _, command, *flags = shlex.split(next(line for line in said.out.splitlines() if "  livek12bench " in line))
+    quiz.cli(command, *flags)
+    quiz.metric("--paper", "quiz")
+    assert quiz.sheet("quiz")["ann"]["outcome_score"] == 85
 
 
 def test_a_split_and_its_subjects(exam, server):
@@ -142,7 +151,12 @@ def test_repeats(exam, server):
 
     exam.cli("solve", *flags, "--model", "ann", "--repeats", "4", "--ids", "q0")
     exam.metric("--paper", "quiz", status=1)
-    assert some(exam.sheet("quiz")["ann"], "accuracy", "missing") == [16.7, 1]
+    assert some(exam.sheet("quiz")["ann"], "accuracy", "accuracy_min", "accuracy_max", "missing") == [
+        None,
+        36.1,
+        44.4,
+        1,
+    ]
 
 
 def test_the_filter_is_stored_until_it_is_refreshed(quiz):

@@ -85,7 +85,7 @@ def test_breakdowns(exam):
     assert breakdowns["subject"]["math"]["ann"]["accuracy"]["low"] == pytest.approx(9.45, abs=0.01)
 
 
-def test_languages_and_releases_are_contrasted(exam):
+def test_languages_are_contrasted(exam):
     earned = {"zh_2603": [1, 1, 1, 1], "en_2603": [1, 1, 0], "zh_2605": [1, 0, 0, 0]}
     for name, points in earned.items():
         ids = [f"{name}_math_{index}" for index in range(len(points))]
@@ -97,7 +97,7 @@ def test_languages_and_releases_are_contrasted(exam):
     assert [
         (found["first"], found["second"], found["questions"], round(found["difference"]["value"], 1))
         for found in exam.table(title)["contrasts"]
-    ] == [("zh", "en", [3, 3], -33.3), ("2603", "2605", [4, 4], -62.5)]
+    ] == [("zh", "en", [3, 3], -33.3)]
 
 
 def test_a_question_counts_once_and_its_modes_are_contrasted(exam, server):

@@ -14,17 +14,22 @@ def correct(exam, content, *flags, name="fix.csv", status=0):
     return exam.metric(*(flags or ["--paper", "quiz"]), "--overrides", name, status=status)
 
 
-def test_an_override_changes_the_table_and_not_the_stored_mark(quiz):
+def test_an_override_is_stored_beside_the_mark_until_it_is_withdrawn(quiz):
     stored = quiz.stored("bob", "quiz")
     correct(quiz, HEADER + "bob,q0,2,the key is wrong\nbob,q1,,\nbob,q2,5,\n")
     row = quiz.sheet("quiz")["bob"]
     assert [row[name] for name in ("accuracy", "outcome_score", "total_score", "overridden")] == [50, 35, 30, 1]
     assert "bob,q0,2,the key is wrong" in quiz.export("quiz.replies.csv")
-    assert quiz.stored("bob", "quiz") == stored
+    now = quiz.stored("bob", "quiz")["0"]["metrics"]
+    assert [(one["version"], one["points"]) for one in now.pop("corrections")] == [(1, 2)]
+    assert now == stored["0"]["metrics"]
 
-    assert "--overrides" in quiz.metric("--paper", "quiz").err
+    quiz.metric("--paper", "quiz", "--output", "other.xlsx")
     assert "nothing is overridden" in correct(quiz, HEADER).err
-    assert quiz.sheet("quiz")["bob"]["outcome_score"] == 25
+    assert quiz.sheet("quiz")["bob"]["outcome_score"] == 35
+    correct(quiz, HEADER + "bob,q0,Withdraw,")
+    quiz.metric("--paper", "quiz")
+    assert [quiz.sheet("quiz")["bob"][name] for name in ("outcome_score", "overridden")] == [25, 0]
 
 
 @pytest.mark.parametrize(

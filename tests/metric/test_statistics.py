@@ -13,11 +13,15 @@ TRIALS = int(os.environ.get("LIVEK12BENCH_TRIALS", "400"))
 POINTS = np.array([3.0, 5, 5, 5, 6, 10, 12, 17])
 
 
-def sit(random, size, skill):
+def answer(random, size, skill):
     """Small questions are right or wrong, and large ones have three parts. The true score is `skill`."""
     possible = random.choice(POINTS, size)
     parts = np.where(possible >= 10, 3, 1)
     return possible * random.binomial(parts, random.beta(4 * skill, 4 * (1 - skill), size)) / parts, possible
+
+
+def wilson_of(correct, samples):
+    return ours.accuracy_interval(correct, np.ones(len(correct)), samples)
 
 
 def coverage(name, truth, interval, trials=TRIALS):
@@ -32,12 +36,12 @@ def test_wilson_is_scipys(size):
     for right in {0, 1, size // 3, size - 1, size}:
         correct = (np.arange(size) < right).astype(float)
         expected = stats.binomtest(right, size).proportion_ci(method="wilson")
-        assert ours.accuracy_interval(correct, size) == pytest.approx(tuple(expected), abs=1e-12)
+        assert wilson_of(correct, size) == pytest.approx(tuple(expected), abs=1e-12)
 
 
 @pytest.mark.parametrize(("size", "skill", "tolerance"), [(30, 0.6, 0.01), (200, 0.85, 0.003), (2114, 0.5, 0.001)])
 def test_the_bootstrap_is_scipys(size, skill, tolerance):
-    earned, possible = sit(np.random.default_rng(size), size, skill)
+    earned, possible = answer(np.random.default_rng(size), size, skill)
     expected = stats.bootstrap(
         (earned, possible), lambda won, of, axis: won.sum(axis) / of.sum(axis), paired=True, batch=500, random_state=1
     ).confidence_interval
@@ -47,7 +51,7 @@ def test_the_bootstrap_is_scipys(size, skill, tolerance):
 
 
 def test_the_bootstrap_does_not_depend_on_order():
-    earned, possible = sit(np.random.default_rng(1), 50, 0.5)
+    earned, possible = answer(np.random.default_rng(1), 50, 0.5)
     assert ours.score_interval(earned, possible) == pytest.approx(ours.score_interval(earned[::-1], possible[::-1]))
 
 
@@ -59,26 +63,26 @@ def test_full_marks_on_a_few_questions_are_not_certain():
 @pytest.mark.parametrize(("size", "skill"), [(30, 0.6), (130, 0.85), (2114, 0.6)])
 def test_intervals_cover_the_truth(size, skill):
     def wilson(random):
-        return ours.accuracy_interval((random.random(size) < skill).astype(float), size)
+        return wilson_of((random.random(size) < skill).astype(float), size)
 
     assert 0.92 <= coverage(f"Wilson, {size} questions", skill, wilson, 5 * TRIALS) <= 0.98
     if size == 30 or TRIALS > 400:  # the others take too long for every run
         name = f"bootstrap, {size} questions"
-        assert 0.92 <= coverage(name, skill, lambda random: ours.score_interval(*sit(random, size, skill))) <= 0.98
+        assert 0.92 <= coverage(name, skill, lambda random: ours.score_interval(*answer(random, size, skill))) <= 0.98
 
 
 @pytest.mark.parametrize("sameness", [0.5, 5, 500])
 def test_samples_of_a_question_are_one_cluster(sameness):
     def interval(random):
         chances = random.beta(0.6 * sameness, 0.4 * sameness, 100)
-        return ours.accuracy_interval(random.binomial(8, chances) / 8, 800)
+        return wilson_of(random.binomial(8, chances) / 8, 800)
 
     assert 0.93 <= coverage(f"Wilson, 100 questions x 8 samples, beta {sameness}", 0.6, interval, 5 * TRIALS) <= 0.98
 
 
 def test_identical_samples_add_nothing():
     correct = (np.arange(40) < 25).astype(float)
-    assert ours.accuracy_interval(correct, 400) == ours.accuracy_interval(correct, 40)
+    assert wilson_of(correct, 400) == wilson_of(correct, 40)
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(0, 1), (6, 0), (9, 3), (10, 10), (130, 171), (2500, 2300)])
@@ -100,16 +104,7 @@ def test_differences_cover_the_truth():
         other = np.where(random.random(130) < 0.6, luck, random.random(130))
         return ours.paired_interval(possible * (luck < 0.7) - possible * (other < 0.6), possible)
 
-    def unpaired(random):
-        return ours.unpaired(1.0 * (random.random(130) < 0.7), 1.0 * (random.random(60) < 0.6))[0]
-
     assert 0.93 <= coverage("paired difference, 130 questions", 0.1, paired, 5 * TRIALS) <= 0.97
-    assert 0.93 <= coverage("unpaired difference, 130 and 60 questions", -0.1, unpaired, 5 * TRIALS) <= 0.97
-
-
-def test_the_unpaired_test_is_chi_squared():
-    _, p_value = ours.unpaired(np.repeat([1.0, 0], [56, 14]), np.repeat([1.0, 0], [48, 32]))
-    assert p_value == pytest.approx(stats.chi2_contingency([[56, 14], [48, 32]], correction=False)[1])
 
 
 def test_equal_models_are_seldom_told_apart():

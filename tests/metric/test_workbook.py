@@ -131,9 +131,10 @@ def test_the_summary_averages_only_runs_of_one_mode(quiz):
     assert quiz.open().sheetnames[:2] == ["汇总", "汇总 photo"]
     names = "total_score", "sample_count", "sheets_used", "sheets_lacking"
     assert [(model, *(row[name] for name in names)) for model, row in quiz.sheet("汇总").items()] == [
-        ("ann", 60, 4, "quiz", "test"),
         ("bob", 37.5, 6, "test, quiz", None),
+        ("ann", None, 4, "quiz", "test"),
     ]
+    assert [quiz.sheet("汇总")["ann"][f"total_score_{end}"] for end in ("min", "max")] == [30, 80]
 
     quiz.marks("bob", "test", [10, 10], errors=[0, 0])
     quiz.metric("--paper", "test")

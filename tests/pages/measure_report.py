@@ -19,7 +19,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from livek12bench.evaluate.report.page import write_page
+from livek12bench.evaluate.report.pages import write_page
 from livek12bench.evaluate.report.table import build_table
 from livek12bench.evaluate.store import fingerprints, metrics
 from livek12bench.evaluate.store.predictions import write_predictions

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from livek12bench.evaluate.benchmarks.protocol import Grid, Summary
 from livek12bench.evaluate.records import Mark, Reply, Script
-from livek12bench.evaluate.report.page import write_page
+from livek12bench.evaluate.report.pages import write_page
 from livek12bench.evaluate.report.pool import MarkedRun
 from livek12bench.evaluate.report.results import RunInfo
 from livek12bench.evaluate.report.table import TableOptions, build_table
@@ -53,7 +53,7 @@ def test_the_first_view_says_whether_a_gap_is_real(report, page):
     page.goto(path.as_uri())
     best, last = table.rows[0], table.rows[-1]
     score = best.estimate("total_score")
-    cells = f"1 {best.model} tied with {table.rows[1].model} {score.value} {score.low}–{score.high}"
+    cells = f"1 {best.model} tied with {table.rows[1].model} {score.value:.1f} {score.low:.1f}–{score.high:.1f}"
     expect(page.locator(".leaderboard tr").nth(1)).to_contain_text(cells, use_inner_text=True)
     expect(page.locator(".finding")).to_contain_text("are tied")
 

@@ -9,12 +9,10 @@ import pytest
 from playwright.sync_api import expect
 
 from livek12bench.evaluate.records import Mark, Reading, Reply
-from livek12bench.evaluate.report.overrides import read_corrections
-from livek12bench.evaluate.report.page import public as public_writer
-from livek12bench.evaluate.report.page import report as page_writer
-from livek12bench.evaluate.report.page import write_page, write_public_page
-from livek12bench.evaluate.report.results import Correction
-from livek12bench.evaluate.report.table import TableOptions, build_table
+from livek12bench.evaluate.report import pages, plots
+from livek12bench.evaluate.report.corrections import Corrector, Override, read_overrides
+from livek12bench.evaluate.report.pages import write_page, write_public_page
+from livek12bench.evaluate.report.table import build_table
 
 from . import invented
 
@@ -26,10 +24,7 @@ TEXTS = {
     + " + ".join(f"a_{{{n}}}" for n in range(30))
     + "$.",
 }
-EARLIER = (
-    Correction("", "fox", "math_0004", 1.5, "Units were forgiven"),
-    Correction("", "fox", "elsewhere_1", 2, "For another paper", run="other_run"),
-)
+EARLIER = Override("", "fox", "math_0004", 1.5, note="Units were forgiven")
 PHONE = {"width": 375, "height": 700}
 
 
@@ -51,15 +46,24 @@ def exam():
     return replace(run, questions=paper)
 
 
+def corrected(*files):
+    run = exam()
+    for rows in files:
+        corrector = Corrector([run])
+        corrector.apply(rows)
+        run = corrector.corrected(run)
+    return build_table("exam", [run])
+
+
 @pytest.fixture(scope="module")
 def table():
-    return build_table("exam", [exam()], TableOptions(corrections=EARLIER))
+    return corrected([EARLIER])
 
 
 def written(path, table, **options):
     """Plots are slow, and have tests of their own."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(page_writer, "draw_plots", lambda table: [])
+        patch.setattr(plots, "draw_plots", lambda table: [])
         return write_page(path, table, **options).as_uri()
 
 
@@ -242,7 +246,6 @@ def test_no_correction_is_lost_to_a_filter_a_reload_a_tab_or_a_rebuild(table, pa
     content = export(page)
     everything = {
         ("fox", "math_0004"): ("1.5", "Units were forgiven"),
-        ("fox", "elsewhere_1"): ("2", "For another paper"),
         ("fox", "math_0008"): ("0.5", "jk: =right"),
         ("fox", "math_0012"): ("0.25", "jk: =right"),
     }
@@ -255,17 +258,19 @@ def test_no_correction_is_lost_to_a_filter_a_reload_a_tab_or_a_rebuild(table, pa
     for label in ("Points, of 5", "Note"):
         retype(page.get_by_label(label), "")
     (tmp_path / "overrides.csv").write_bytes(content)
-    corrections = read_corrections(tmp_path / "overrides.csv")
-    written(tmp_path / "metrics.html", build_table("exam", [exam()], TableOptions(corrections=corrections)))
+    first = read_overrides(tmp_path / "overrides.csv")
+    written(tmp_path / "metrics.html", corrected([EARLIER], first))
     page.reload()
     expect(page.locator("#pending")).to_have_text("1 pending")  # the withdrawal, which came after the export
-    del everything["fox", "math_0004"]
-    assert overrides(export(page)) == everything
+    (tmp_path / "overrides.csv").write_bytes(content := export(page))
+    assert overrides(content) == everything | {("fox", "math_0004"): ("withdraw", "")}
+    last = corrected([EARLIER], first, read_overrides(tmp_path / "overrides.csv"))
+    assert [attempt.key for attempt in last.attempts if attempt.uncorrected] == ["math_0008", "math_0012"]
 
 
 @pytest.fixture
 def large(table, tmp_path, monkeypatch):
-    monkeypatch.setattr(page_writer, "LARGEST_FILE_BYTES", 0)
+    monkeypatch.setattr(pages, "LARGEST_FILE_BYTES", 0)
     return written(tmp_path / "期中 #1.html", table)
 
 
@@ -299,7 +304,7 @@ def test_a_table_of_bounds_leads_to_what_is_undecided(page, tmp_path):
 
 
 def test_the_main_paths_in_firefox(large, table, firefox, tmp_path, monkeypatch):
-    monkeypatch.setattr(public_writer, "draw_plots", lambda table, everything: [])
+    monkeypatch.setattr(plots, "draw_plots", lambda table, everything: [])
     firefox.goto(write_public_page(tmp_path / "site", table).as_uri())
     firefox.click(f".matrix [title='fox against {MODELS[0]}']")
     firefox.see(".pair", f"fox minus {MODELS[0]}")
@@ -326,4 +331,4 @@ def test_the_main_paths_in_firefox(large, table, firefox, tmp_path, monkeypatch)
     firefox.click("nav a", "1 pending")
     firefox.click("#corrections button", "Export CSV")
     exported = overrides(firefox.downloaded("overrides.csv"))
-    assert len(exported) == 3 and exported["fox", "math_0008"] == ("0.5", "Half right")
+    assert len(exported) == 2 and exported["fox", "math_0008"] == ("0.5", "Half right")

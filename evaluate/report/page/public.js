@@ -1,8 +1,0 @@
-"use strict";
-
-(() => {
-  const table = JSON.parse(byId("index").textContent);
-  const show = () => showResults(table, Route.read());
-  addEventListener("hashchange", show);
-  show();
-})();
