@@ -65,10 +65,11 @@ def run(**flags: Any) -> Result:
     """All four stages."""
     settings = load_settings(flags)
     results = stages.solve_and_judge(settings)
-    return _result(results, stages.report_on(results, settings))
+    report = stages.report_on(results, settings)
+    return _result(results, report, is_settled=bool(report and stages.is_settled(results, report, settings)))
 
 
-def _result(results: Results | None, report: Report | None) -> Result:
+def _result(results: Results | None, report: Report | None, *, is_settled: bool = False) -> Result:
     if results and results.status == BAD_INPUT:
         raise InputError("\n".join(results.outcome.stops))
     rows = report.rows if report else ()
@@ -80,7 +81,7 @@ def _result(results: Results | None, report: Report | None) -> Result:
         *((report.workbook, report.page) if report else (None, None)),
         reused=results.reused if results else 0,
     )
-    if any(part.status != COMPLETE for part in (results, report) if part):
+    if not is_settled and any(part.status != COMPLETE for part in (results, report) if part):
         raise IncompleteError(_what_is_missing(results, report), result)
     return result
 

@@ -2,6 +2,7 @@
 
 import argparse
 
+from ..errors import COMPLETE
 from ..pipeline import stages
 from ..settings import MARKING, TABLE
 from . import metric, solve
@@ -28,4 +29,5 @@ def run(flags: argparse.Namespace) -> int:
     if not report:
         return status
     print()
+    status = COMPLETE if stages.is_settled(results, report, settings) else status
     return max(status, metric.print_report(report, settings))

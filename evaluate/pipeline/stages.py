@@ -88,6 +88,12 @@ def report_on(results: Results, settings: Settings) -> Report | None:
     return report(chosen, replace(settings, models=results.models))
 
 
+def is_settled(results: Results, made: Report, settings: Settings) -> bool:
+    """Whether `--missing` has given every model its score, so that failed calls leave `run` nothing to do."""
+    has_scores = made.table and not any(row.bounds(made.table.ranked_by) for row in made.rows)
+    return bool(settings.missing and has_scores and not results.outcome.stops)
+
+
 def selections_to_solve(settings: Settings) -> list[Selection]:
     check_keywords(settings)
     models = labelled_models(settings)

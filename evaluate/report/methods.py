@@ -1,5 +1,6 @@
 """A table in words: what a reader of its numbers must be told, and a paragraph for a paper on how it was made."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -107,6 +108,8 @@ def row_notes(row: Row, ranked_by: str) -> Iterator[Notice]:
     if row.method.mixed:
         mixed = " and ".join(row.method.mixed)
         yield Notice(f"its replies were not all asked with the same {mixed}; only the last is shown")
+    if "; " in (served := row.method.settings.get("served as", "")):
+        yield Notice(f"the server gave its replies under several names ({served})")
     if len(row.method.protocol) > 1:
         yield Notice("its replies were not all marked under the same protocol")
     if row.method.embedded:
@@ -237,6 +240,8 @@ def _solving(table: Table, rows: Sequence[Row]) -> Iterator[str]:
         yield "Other settings were the providers' defaults."
     elif asked:
         yield "Their sampling settings were not recorded."
+    for row in (row for row in rows if row.method.mixed):
+        yield f"The replies of {row.model} were not all asked with the same {listed(row.method.mixed)}."
     if any((row.figures.get("repeats") or 1) > 1 for row in rows):
         repeats = _by_model(rows, lambda row: counted(row.figures.get("repeats") or 1, "time"))
         yield f"Each question was asked {repeats}, and its score is the mean over its samples."
@@ -251,11 +256,12 @@ def _prompts(row: Row) -> str:
 
 def _prompt(label: str) -> str:
     known = {
-        "default (en)": "the harness's default English prompts",
-        "default (zh)": "the harness's default Chinese prompts",
         ORIGINAL: "the prompts of the benchmark's original code",
         "not recorded": "prompts that were not recorded",
     }
+    if default := re.fullmatch(r"default \((en|zh)(?:, v(\d+))?\)", label):
+        version = f" (version {default[2]})" if default[2] else ""
+        return f"the harness's default {'English' if default[1] == 'en' else 'Chinese'} prompts{version}"
     if label.startswith("custom ("):
         return label.replace("custom (", "custom prompts (digest ")
     if label.endswith(" default"):

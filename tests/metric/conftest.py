@@ -55,7 +55,7 @@ class Exam:
             except SystemExit as stop:
                 ended = stop.code
         result = Result(ended, *self._output.readouterr())
-        assert status in (None, result.status), result.text
+        assert result.status == status, result.text
         return result
 
     def open(self):

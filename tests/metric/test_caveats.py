@@ -41,17 +41,19 @@ def test_unread_choices_doubtful_keys_and_absent_figures_are_named(exam, server)
     server.script = lambda asked: Say("Both have their points." if "quiz 0" in asked.text else r"\boxed{A}")
     paper = "--json", "data/quiz.json", "--include-flagged"
     exam.cli("solve", *paper, "--base-url", server.url, "--model", "ann", "--no-figures")
-    exam.cli("evaluate", *paper, "--verifiers", "no-such-model")
+    exam.cli("evaluate", *paper, "--verifiers", "no-such-model", status=1)
     stored = {path: path.read_bytes() for path in (exam.folder / "predictions").rglob("*") if path.is_file()}
-    said = exam.metric(*paper).err
+    said = exam.metric(*paper, status=1).err
     row = exam.sheet("quiz")["ann"]
+    names = "accuracy", "accuracy_min", "accuracy_max", "unread", "sample_count", "missing"
+    assert [row[name] for name in names] == [None, 66.7, 100, 1, 3, 1]
     assert "without their figures" in row["note"] and "no key to mark against (1) are not counted: q2" in said
     assert "(1) were counted all the same: q1" in said
-    exam.metric("--paper", "quiz", status=None)
+    exam.metric("--paper", "quiz", status=1)
     assert "in doubt (1) were left out for every model" in exam.table("quiz")["methods"]
     assert "figures were withheld" in exam.table("quiz")["methods"]
 
-    assert "Text only" in exam.metric(*paper, "--text-only").err
+    assert "Text only" in exam.metric(*paper, "--text-only", status=1).err
     note = exam.sheet("quiz")["ann"]["note"]
     assert "text only" in note and "without their figures" not in note
     assert {path: path.read_bytes() for path in (exam.folder / "predictions").rglob("*") if path.is_file()} == stored

@@ -120,7 +120,7 @@ def test_refused_and_truncated_replies(exam, server):
     server.script = lambda asked: judges.get(asked.model) or replies[int(asked.text[-1])]
     exam.cli.configure("[prices.ann]\ninput = 100\noutput = 200")
     flags = "--json", "data/quiz.json", "--base-url", server.url
-    exam.cli("solve", *flags, "--model", "ann")
+    exam.cli("solve", *flags, "--model", "ann", "--max-tokens", 100)
     exam.cli("evaluate", *flags, "--verifiers", "scribe")
     exam.cli("evaluate-process", *flags, "--critics", "critic")
     names = "accuracy", "total_score", "sample_count", "refused", "truncated", "missing"
