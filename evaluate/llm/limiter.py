@@ -249,8 +249,8 @@ class Limiter:
         queue.sent += 1
         queue.sending.add(pending)
         queue.concurrency.sent(now)
-        if queue.concurrency.probing:  # a slow thinker has shown by then that nothing is wrong
-            asyncio.get_running_loop().call_later(PROBE_SECONDS, self._end_probe, queue, pending)
+        if queue.concurrency.probing:
+            self._time_probe(queue, pending, PROBE_SECONDS)
         pending.number, pending.previous_sent_at, pending.sent_at = queue.sent, pending.sent_at, now
         pending.first_sent_at = pending.first_sent_at or now
         if self._settings.rpm:
@@ -261,8 +261,15 @@ class Limiter:
         self._picture_bytes += waiter.picture_bytes
         _end_wait(waiter, True)
 
-    def _end_probe(self, queue: _ModelQueue, pending: Pending) -> None:
-        if pending in queue.sending:
+    def _time_probe(self, queue: _ModelQueue, pending: Pending, seconds_left: float) -> None:
+        """A call that is not rejected at once shows that nothing is wrong.
+
+        The time is counted in steps, since LiteLLM's first calls block the event loop while they import.
+        """
+        if pending in queue.sending and seconds_left > 0:
+            step = PROBE_SECONDS / 10
+            asyncio.get_running_loop().call_later(step, self._time_probe, queue, pending, seconds_left - step)
+        elif pending in queue.sending:
             queue.concurrency.end_probe()
             self.wake()
 
