@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
 # bash setup.sh                 make .venv with LiveK12Bench in it
-# bash setup.sh demo            set up, then sit the smoke paper with an embedded model; no API key
+# bash setup.sh demo            set up, then run `livek12bench demo`: a small model, and no API key
 # bash setup.sh test [ARGS]     set up, then run the tests; ARGS go to pytest
-# bash setup.sh EXTRA...        set up with extras: local, pdf, polymath, ray, typeset, dev
+# bash setup.sh EXTRA...        set up with extras: local, pdf, polymath, ray, typeset, tensorboard, wandb, mlflow, dev
 # PYTHON names the interpreter to use.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 
-DEMO_MODEL=local/HuggingFaceTB/SmolVLM-256M-Instruct
 TORCH=torch==2.13.0
 
 fail() { echo "error: $*" >&2; exit 2; }
@@ -73,8 +72,7 @@ set_up() {
 case ${1:-} in
   demo)
     set_up local
-    "$python" evaluate/run.py --json data/chinese_k12/bio/smoke_test_paper.json --max-tokens 256 \
-      --model "$DEMO_MODEL" --verifiers "$DEMO_MODEL" --critics "$DEMO_MODEL" "${@:2}"
+    "${python%python}livek12bench" demo "${@:2}"
     ;;
   test)
     set_up dev
@@ -83,7 +81,7 @@ case ${1:-} in
   -h | --help) sed -n '2,6s/^# //p' setup.sh ;;
   *)
     for extra in "$@"; do
-      [[ $extra =~ ^(local|pdf|polymath|ray|typeset|dev)$ ]] || fail "'$extra' is unknown. See: bash setup.sh --help"
+      [[ $extra =~ ^(local|pdf|polymath|ray|typeset|tensorboard|wandb|mlflow|dev)$ ]] || fail "'$extra' is unknown. See: bash setup.sh --help"
     done
     set_up "$@" core
     echo "Ready. Try: bash setup.sh demo, or python evaluate/solve.py --help"

@@ -1,3 +1,3 @@
-"""Have models sit exams, mark their replies and report the results."""
+"""Have models answer exams, mark their replies and report the results."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -13,7 +13,7 @@ models: dict = {}
 #   "lab": {"input": 0.1, "output": 0.4}
 prices: dict = {}
 
-# `solve.py --models` with no names sits all of these.
+# `solve.py --models` with no names runs all of these.
 solvers = [
     "gpt-6.2-sol",
     "gpt-6.1-terra",

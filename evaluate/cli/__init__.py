@@ -1,9 +1,9 @@
-"""The `livek12bench` command. Each command is a module with `EXAMPLE`, `add_flags(parser)` and `run(flags)`."""
+"""The `livek12bench` command. Each is a module or class with `EXAMPLE`, `add_flags(parser)` and `run(flags)`."""
 
 import argparse
-import importlib
 import io
 import os
+import pkgutil
 import sys
 from collections.abc import Sequence
 
@@ -12,15 +12,16 @@ from ..errors import BAD_INPUT, INCOMPLETE, InputError
 from ..redaction import redact
 
 COMMANDS = {
-    "solve": ("evaluate.cli.solve", "have models answer the questions"),
-    "evaluate": ("evaluate.cli.evaluate", "mark the answers, by rule or by a panel of verifiers"),
-    "evaluate-process": ("evaluate.cli.evaluate_process", "have a critic count the errors in the reasoning"),
+    "demo": ("evaluate.cli.stages:Demo", "try all four stages on two questions, with a small model and no API key"),
+    "solve": ("evaluate.cli.stages:Solve", "have models answer the questions"),
+    "evaluate": ("evaluate.cli.stages:Evaluate", "mark the answers, by rule or by a panel of verifiers"),
+    "evaluate-process": ("evaluate.cli.stages:EvaluateProcess", "have a critic count the errors in the reasoning"),
     "metric": ("evaluate.cli.metric", "write the workbook and the report"),
-    "run": ("evaluate.cli.run", "do all four stages"),
-    "export-prompts": ("evaluate.cli.export_prompts", "write the missing requests as a batch file"),
+    "run": ("evaluate.cli.stages:Run", "do all four stages"),
+    "export-prompts": ("evaluate.cli.stages:ExportPrompts", "write the missing requests as a batch file"),
     "import-replies": ("evaluate.cli.import_replies", "take in replies that were made elsewhere"),
     "status": ("evaluate.cli.status", "show what each model has solved, marked and cost"),
-    "batches": ("evaluate.cli.batches", "ask after the batches that were sent with --batch, or cancel them"),
+    "batches": ("evaluate.cli.batches", "check the batches that were sent with --batch, or cancel them"),
     "average-metrics": ("evaluate.cli.average_metrics", "put a summary sheet first in the workbook"),
     "check-judges": ("evaluate.cli.check_judges", "test the rules and verifiers on labelled cases"),
     "analyze": ("analyze.command", "turn exam papers (PDF, Word, photos, OCR text) into benchmark files"),
@@ -35,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="livek12bench",
-        description="Have models sit high-school exams, and mark them.\n\ncommands:\n"
+        description="Have models answer high-school exams, and mark them.\n\ncommands:\n"
         + "\n".join(f"  {name:<18}{summary}" for name, (_, summary) in COMMANDS.items()),
         epilog="example:\n  livek12bench run --split en_2603 --subject math --limit 10 --model gpt-6.2-sol",
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -52,10 +53,10 @@ def run_command(name: str, arguments: Sequence[str], script: str | None = None) 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", line_buffering=True)
-    module_name, summary = COMMANDS[name]
+    place, summary = COMMANDS[name]
     program = f"python {script}" if script else f"livek12bench {name}"
     try:
-        command = importlib.import_module(f"livek12bench.{module_name}")
+        command = pkgutil.resolve_name(f"livek12bench.{place}")
         parser = argparse.ArgumentParser(
             prog=program,
             usage="%(prog)s [flags]",

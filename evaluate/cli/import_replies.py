@@ -5,8 +5,8 @@ import argparse
 from ..pipeline.importing import Imported, import_replies
 from ..settings import QUESTIONS
 from ..terminal import printable, some, warn
-from .closing import print_next
 from .flags import add_options, path, settings_of
+from .messages import print_next
 
 EXAMPLE = "results.jsonl --split en_2603 --model Qwen/Qwen3-8B"
 

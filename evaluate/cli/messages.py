@@ -1,30 +1,19 @@
 """What the stages say as they end: their counts, what is missing, what was paid, and the command to run next."""
 
+import contextlib
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError, UnusableError
 from ..llm.outcome import print_outcome, print_spending
 from ..pipeline.stage import Counts
 from ..pipeline.stages import Results
-from ..settings import Settings, listed
+from ..settings import OPTIONS, PROMPTS, QUESTIONS, Settings, flags_of, listed
 from ..terminal import print_table, printable, warn
 
-_CARRIED = {
-    **{
-        f"--{name.replace('_', '-')}": name
-        for name in ("benchmark", "split", "dataset", "subject", "ids", "since", "limit")
-    },
-    "--json": "json_paths",
-    "--mode": "mode",
-    "--run-id": "run_id",
-    "--paper-dir": "paper_dir",
-    "--pred-dir": "prediction_dir",
-    "--native": "native",
-}
-_CARRIED_TO_JUDGES = {"--prompt-lang": "prompt_lang", "--prompts": "prompts_path"}
 _SHOWN_IF_ANY = ("by_reader", "undecided")
 _WARNINGS = {
     "no_key": "{count} questions have no key and no solution, or a withheld one, and are not marked.",
@@ -80,18 +69,16 @@ def _cells(counts: Mapping[str, Any], hidden: set[str]) -> dict[str, Any]:
 
 
 def print_next(settings: Settings, command: str, models: Sequence[str], lead: str = "Next") -> None:
-    carried = _CARRIED | (_CARRIED_TO_JUDGES if command != "metric" else {})
-    carried |= {f"--{option.replace('_', '-')}": option for option in settings.benchmark_flags}
+    """The next command, with this one's choice of questions and prompts."""
+    groups = (QUESTIONS,) if command == "metric" else (QUESTIONS, PROMPTS)
+    names = [name for name, option in OPTIONS.items() if option.group in groups or name in ("benchmark", "native")]
+    given = {flags_of(name)[0]: getattr(settings, name) for name in names if name in settings.from_flags}
+    given |= {f"--{name.replace('_', '-')}": value for name, value in settings.benchmark_flags.items()}
     program, name = settings.typed[:2]
     words = [program, str(Path(name).with_name(f"{command.replace('-', '_')}.py")) if program == "python" else command]
-    for flag, attribute in carried.items():
-        value = (
-            getattr(settings, attribute)
-            if attribute in settings.from_flags
-            else settings.benchmark_flags.get(attribute)
-        )
-        if value is True:
-            words.append(flag)
+    for flag, value in given.items():
+        if isinstance(value, bool):
+            words.append(flag if value else flag.replace("--", "--no-", 1))
         elif value not in (None, ()):
             words += [flag, *map(_word, listed(value))]
     print(printable(f"{lead}: {shlex.join([*words, *(['--models', *models] if models else [])])}"))
@@ -100,3 +87,31 @@ def print_next(settings: Settings, command: str, models: Sequence[str], lead: st
 def _word(value: object) -> str:
     is_near = isinstance(value, Path) and value.is_relative_to(Path.cwd())
     return os.path.relpath(str(value)) if is_near else str(value)
+
+
+@contextlib.contextmanager
+def suggesting_judges(settings: Settings, *roles: str) -> Iterator[None]:
+    """When judges lack their keys, add the same command with judges that the keys at hand can call.
+
+    `roles` are the judges that the command calls: "verifiers", "critics" or both."""
+    try:
+        yield
+    except UnusableError as error:
+        from ..llm.routes import suggest_judges
+
+        words = list(settings.typed)
+        judges = suggest_judges(settings, settings.models or ())
+        lacking = [role for role in roles if not roles[1:] or set(error.models) & set(getattr(settings, role))]
+        if not judges or not lacking:
+            raise
+        for role in lacking:
+            words = [*_without(words, f"--{role}"), f"--{role}", *getattr(judges, role)]
+        raise InputError(f"{error}\nWith the keys that are set, this runs:\n  {shlex.join(words)}") from None
+
+
+def _without(words: Sequence[str], flag: str) -> Iterator[str]:
+    last_flag = ""
+    for word in words:
+        last_flag = word.partition("=")[0] if word.startswith("--") else last_flag
+        if last_flag != flag:
+            yield word
