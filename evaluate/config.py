@@ -46,6 +46,15 @@ KEYWORDS = {
 }
 
 
+_is_script = False
+
+
+def use_checkouts_folders() -> None:
+    """For the checkout's scripts. The installed command and the library work in the current directory."""
+    global _is_script
+    _is_script = True
+
+
 def load_settings(keywords: Mapping[str, Any] | None = None) -> Settings:
     """A keyword that is None leaves the configuration as it is. Unknown keywords are taken for a benchmark's flags."""
     if keys := _nearest(".env"):
@@ -123,14 +132,15 @@ def _from_constants() -> Settings:
         names = vars(importlib.import_module(".constants", __package__))
     except Exception as error:
         raise InputError(f"{path} cannot be run: {type(error).__name__}: {error}. Correct it.") from error
-    folder = _PACKAGE if CHECKOUT else Path.cwd() / "evaluate"
+    folder = _PACKAGE if _is_script else Path.cwd() / "evaluate"
     defaults = {"paper_dir": "../data", "prediction_dir": "../predictions", "metrics_path": "../metrics/metrics.xlsx"}
     values = {name.lower(): value for name, value in names.items() if name.lower() in _FILE_NAMES}
     return _with_file(Settings(), defaults | values, path, folder)
 
 
 def _nearest(name: str) -> Path | None:
-    return next((folder / name for folder in (Path.cwd(), CHECKOUT) if folder and (folder / name).is_file()), None)
+    folders = [Path.cwd(), _PACKAGE.parent] if _is_script else [Path.cwd()]
+    return next((folder / name for folder in folders if (folder / name).is_file()), None)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""LiveK12Bench from Python: mark replies, load questions, and run the stages. See docs/python.md.
+"""LiveK12Bench from Python: mark replies, load questions, and run the stages. See docs/public.md.
 
 This is the installed package's top file. In a checkout, it also makes the repository's folders its subpackages.
 """

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
+from ..config import use_checkouts_folders
 from ..errors import BAD_INPUT, INCOMPLETE, InputError
 from ..redaction import redact
 
@@ -53,6 +54,8 @@ def run_command(name: str, arguments: Sequence[str], script: str | None = None) 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", line_buffering=True)
+    if script:
+        use_checkouts_folders()
     place, summary = COMMANDS[name]
     program = f"python {script}" if script else f"livek12bench {name}"
     try:

@@ -9,6 +9,7 @@ from commands import ROOT, clean_environment
 
 from livek12bench.evaluate.cli import COMMANDS
 
+PAPER = ROOT / "data/chinese_k12/bio/smoke_test_paper.json"
 EVERY_HELP = """
 import contextlib, sys
 from livek12bench.evaluate.cli import COMMANDS, main
@@ -44,6 +45,12 @@ def test_a_script_reruns_itself_in_the_venv_and_heeds_constants(tmp_path):
     result = cold(bare_python, tmp_path / "evaluate")
     assert result.returncode == 2
     assert f"{tmp_path / 'elsewhere'} has no predictions" in result.stderr
+
+
+def test_the_command_works_in_the_current_folder_and_a_script_in_the_checkout(cli, tmp_path):
+    (tmp_path / "livek12bench.toml").unlink()
+    assert f"{tmp_path / 'predictions'} has no runs" in cli("status").out
+    assert f"{ROOT / 'predictions'} has no" in cli("evaluate", "--json", PAPER, "--run-id", "absent", status=2).err
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from loopback import Say
 def test_the_manuals_examples_run_inside_an_event_loop(cli, server, tmp_path):
     server.script = ideal
     write_paper(tmp_path, [choice(0), choice(1, answer=["D"]), proof(2)])
-    examples = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL))
+    examples = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/public.md").read_text(), re.DOTALL))
     checks = """
 assert list(result.table.index) == ["my-model"] and result.table.loc["my-model", "accuracy"] == 66.7
 assert list(wrong["id"]) == ["q1"] and list(wrong["extracted"]) == ["B"]
