@@ -52,5 +52,5 @@ mode_cfg: dict = {
 # Weights for `metric.py --scoring paper`; docs/results.md has their names and defaults.
 paper_scoring: dict = {}
 
-# Python files that add a benchmark or a model provider; see docs/extending.md.
+# Python files that add a benchmark or a model provider; see docs/benchmarks.md.
 plugins: list = []

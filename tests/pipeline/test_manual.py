@@ -54,7 +54,8 @@ def test_the_readmes_commands_give_a_workbook(follow, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_to_a_file_and_a_heading(page):
-    for target, anchor in re.findall(r"\]\((?!https?:|#\d)([^)#\s]*)(?:#([^)]*))?\)", re.sub("`[^`]*`", "", page.read_text())):
+    prose = re.sub("`[^`]*`", "", page.read_text())
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)", prose):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:

@@ -1,4 +1,4 @@
-"""Times the stages as whole processes, beside their baselines. docs/speed.md has the figures.
+"""Times the stages as whole processes, beside their baselines. docs/architecture.md has the figures.
 
 python tests/speed/pipeline_speed.py [solve] [report] [scale] [memory] [ray] [--delay SECONDS]
 """

@@ -1,11 +1,12 @@
 """A chat endpoint on loopback at which each model has a capacity, and replies take as unevenly long as real ones.
 
-Models named v* verify, c* criticise, and the others solve. GET /stats gives the counts since it was last asked.
+Models named v* verify, c* criticise, and the others solve. GET /stats gives the counts, and each call's delay.
 """
 
 import argparse
 import asyncio
 import random
+import re
 from collections import Counter, defaultdict
 
 from aiohttp import web
@@ -20,11 +21,12 @@ class Provider:
         self.flags, self.chance = flags, random.Random(flags.seed)
         self.slots = defaultdict(lambda: asyncio.Semaphore(flags.capacity))
         self.present, self.stats = Counter(), Counter()
+        self.delays = defaultdict(dict)  # by the solver and the question, then by the model that was called
 
     async def answer(self, request):
         if request.method == "GET":
-            stats, self.stats = self.stats, Counter()
-            return web.json_response(stats)
+            is_stats = request.path.endswith("/stats")
+            return web.json_response({"counts": self.stats, "delays": self.delays}, status=200 if is_stats else 404)
         body = await request.json()
         model = body["model"]
         is_full = self.flags.beyond == "429" and self.present[model] >= self.flags.capacity
@@ -32,11 +34,15 @@ class Provider:
             self.stats["429s"] += 1
             return web.json_response({"error": {"message": "Rate limit reached"}}, status=429)
         median, text = JUDGES.get(model[0], SOLVER)
-        draw = random.Random(f"{self.flags.seed} {model} {body['messages']}")
+        asked = str(body["messages"])
+        solver, question = re.search(r"(\w+) thinks", asked), re.search(r"Question (\d+)", asked)
+        sample = f"{solver[1] if solver else model} {question[1]}"
+        draw = random.Random(f"{self.flags.seed} {model} {sample}").lognormvariate(0, SIGMA)
+        delay = self.delays[sample][model] = median * min(LONGEST, draw)
         self.present[model] += 1
         self.stats["most calls of one model"] = max(self.stats["most calls of one model"], self.present[model])
         async with self.slots[model]:
-            await asyncio.sleep(median * min(LONGEST, draw.lognormvariate(0, SIGMA)))
+            await asyncio.sleep(delay)
         self.present[model] -= 1
         self.stats["answers"] += 1
         text = text if model[0] in JUDGES else f"{model} thinks. {text}"
