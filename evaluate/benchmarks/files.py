@@ -1,4 +1,4 @@
-"""For a benchmark's own files: reading rows with errors that name the place, filters, and writing outputs."""
+"""For the benchmarks' own files: reading rows with errors that name the place, filters, figures and outputs."""
 
 import itertools
 import re
@@ -12,7 +12,7 @@ from ..files.storage import json_bytes, write_atomically
 from ..files.tables import Row, plain_name
 from ..grading import split_thinking
 from ..questions.values import read_string
-from ..records import Question, Reply, Source
+from ..records import Picture, Question, Reply, Source
 from ..terminal import some, warn
 
 Value = TypeVar("Value")
@@ -72,6 +72,23 @@ def distinct(placed: Iterable[tuple[Row, Question]]) -> tuple[Question, ...]:
         places[question.id] = row.place
         questions.append(question)
     return tuple(questions)
+
+
+def interleave(text: str, paths: Sequence[str], placeholder: re.Pattern[str]) -> tuple[str | Picture, ...]:
+    """Each figure follows the first placeholder with its number, which stays as its label. The others come last."""
+    waiting = dict(enumerate(paths, 1))
+    parts: list[str | Picture] = []
+    position = 0
+    for mention in placeholder.finditer(text):
+        if path := waiting.pop(int(mention[1]), None):
+            parts += [text[position : mention.end()], Picture((path,))]
+            position = mention.end()
+    if text[position:].strip():
+        parts.append(text[position:])
+    return (*parts, *(Picture((path,)) for path in waiting.values()))
+
+
+# Other tools' replies, and files in a folder that may hold them
 
 
 def imported_reply(text: str, reasoning: str = "") -> Reply:

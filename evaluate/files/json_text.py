@@ -170,6 +170,19 @@ def without_lookalikes(source: str) -> str:
     return _COMMAND.sub(respelled, source)
 
 
+def restore_backslashes(text: str) -> str:
+    r"""Text from a published file that cannot be corrected, with \frac where it has a form feed and "rac"."""
+
+    def restored(match: re.Match[str]) -> str:
+        is_command = match[1] or _open_delimiter(source, match) in ("$", r"\\(")
+        starts_a_row = not match[1] and _LINE_END.search(source, max(0, match.start() - 60), match.start(2) - 1)
+        return f"\\{match[0]}" if is_command and not starts_a_row else match[0]
+
+    # In some, the command was typed again after the form feed.
+    source = json.dumps(re.sub(r"\f(?:\\?f)(?=rac)", "\f", text), ensure_ascii=False)
+    return str(json.loads(_COMMAND.sub(restored, source)))
+
+
 def has_single_backslash(literal: str) -> bool:
     """Whether a quoted string has a backslash that was not meant as an escape."""
     commands = (match[1] or _is_in_formula(literal, match) for match in _COMMAND.finditer(literal))

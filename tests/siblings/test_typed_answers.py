@@ -9,6 +9,7 @@ SINGLE = [
     ("SC", "B", "", ["B", "(B)", r"\text{B}", "b", "B. 12 m", "The final answer is B"], ["C", "BC", "B or C", "12"]),
     ("SC", "J", "", ["J"], ["I"]),
     ("MC", "A,C,D", "", ["ACD", "D, C, A", "A, C and D", "A、C、D"], ["AC", "ABCD"]),
+    ("MC", "A,C", "", ["['C', 'A']", "[A,C]"], ["['A']"]),
     ("TF", "True", "", ["True", r"\text{true}", "正确", "T"], ["False", "错误", "not true", "1.5"]),
     ("TF", "False", "", ["FALSE", "不正确"], ["正确"]),
     ("NV", "0.5", "", [r"\frac{1}{2}", "0.500009", "x = 0.5", r"50\%"], ["0.50002", "-0.5", "50", "0.5, 2"]),
@@ -28,6 +29,10 @@ SINGLE = [
     ("NV", "3.141593", "", [r"\pi"], [r"\frac{22}{7}"]),
     ("NV", "5", "m", ["5", r"5\text{ m}", r"500\,\mathrm{cm}"], [r"5\text{ cm}", r"5\,\mathrm{kg}", "500"]),
     ("NV", "25", r"\%", ["25", r"25\%"], ["0.25"]),
+    ("NV", "25%", "", ["25", r"25\%", "0.25"], ["26", r"0.25\%", "2500"]),
+    ("NV", "4500", "J", [r"4.52\times10^{3}", "4.5e3"], ["4520", r"4.6\times10^{3}", r"4.52\times10^{4}"]),
+    ("NV", "4523", "J", [r"4.52\times10^{3}"], [r"4.56\times10^{3}"]),
+    ("NV", "4000", "J", [r"4.04\times10^{3}"], [r"4.4\times10^{3}"]),
     ("NV", "30", r"^{\circ}", [r"30^\circ", "30"], ["60"]),
     ("SET", "{1, 2, $e$}", "", [r"\{e, 2, 1\}", "2, 1, e", r"\left\{1,2.0,e\right\}"], ["1, 2", "1, 2, e, 4"]),
     ("SET", r"\{-1, 1\}", "", [r"\{\pm 1\}", r"A = \{1, -1\}"], [r"\{1\}", r"\emptyset", "(-1, 1)"]),
@@ -86,6 +91,23 @@ CASES = [(Key(kind, (key,), (unit,)), right, wrong) for kind, key, unit, right, 
 )
 def test_each_type_has_its_own_rule(key, answer, verdict):
     assert bool(compare_typed(key, answer, "physics" if any(key.units) else "math").right) is verdict
+
+
+@pytest.mark.parametrize(
+    ("key", "answer"),
+    [
+        (Key("SC", ("C",)), "Only the statement in C holds, so I pick that one."),
+        (Key("NV", ("4500",)), r"4.52\times10^{3}"),  # in mathematics
+        (Key("NV", ("25",)), r"25\%"),
+        (Key("EQ", ("y=2x+1",)), "2x+1"),
+        (Key("TUP", ("(4, 6)",)), "y=6, x=4"),
+        (Key("MPV", ("4", "68"), (), ("NV", "NV")), "t=68, x=4"),
+        (Key("MPV", ("4", "68"), (), ("NV", "NV")), r"4, 68, \text{respectively}"),
+        (Key("MA", ("4", "6"), (), ("NV", "NV")), "4, 6, 共两个"),
+    ],
+)
+def test_what_a_teacher_might_accept_is_undecided(key, answer):
+    assert compare_typed(key, answer).right is None
 
 
 def test_other_answers_match_or_are_left_to_a_verifier():

@@ -1,6 +1,7 @@
 """OlympicArena (Huang et al., 2024): olympiad problems in seven subjects, with typed answers and programs."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,23 +9,24 @@ from typing import Any
 from ...errors import InputError
 from ...files.documents import read_json
 from ...files.storage import locked
-from ...grading import find_boxes, warm_up
+from ...grading import answer_text, find_boxes, warm_up
 from ...questions.values import read_string
 from ...records import Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ...settings import Settings
 from ...store.paths import model_folder
 from ...workers.sandbox import START_SECONDS
-from ..files import chosen, keep_copy, write_json
+from ..files import chosen, interleave, keep_copy, write_json
 from ..protocol import LANGUAGE, VERIFY_UNDECIDED, Benchmark, Check, Flag, Grid, Sampling, Sitting, Summary
 from ..scores import accuracy, all_marked, by_question, count_undecided, grouped, percent, verdicts, verifies_undecided
 from . import marks
-from .marks import fenced, final_answer, find_program, leaderboard_form
-from .problems import LANGUAGES, MODALITIES, SUBJECTS, fetch_figures, interleave, is_program, read_problems, split_of
+from .marks import fenced, final_answers, find_program, leaderboard_form
+from .problems import LANGUAGES, MODALITIES, SUBJECTS, fetch_figures, is_program, read_problems, split_of
 
 _SYSTEM = {
     "EN": "You are a science student who is sitting an olympiad. Work through the problem, then answer as it asks.",
     "ZH": "你是一名正在参加学科竞赛的理科学生。请逐步解答题目，并按题目要求的格式给出答案。",
 }
+_PLACEHOLDER = re.compile(r"\[\s*(?:figure|图)\s*(\d{1,3})\s*\]", re.IGNORECASE)
 _SWITCH = {"action": "store_true"}
 
 
@@ -60,7 +62,7 @@ class OlympicArena(Benchmark):
     def prompt(self, question: Question, sitting: Sitting) -> Prompt:
         self.prepare([question], sitting)
         shown = () if sitting.source.options.get("text_only") else question.images
-        return Prompt(_SYSTEM[question.extra["language"]], interleave(question.text, shown))
+        return Prompt(_SYSTEM[question.extra["language"]], interleave(question.text, shown, _PLACEHOLDER))
 
     def describe(self, sitting: Sitting) -> dict[str, str]:
         return {"prompts": "the dataset's" + (", without figures" if sitting.source.options.get("text_only") else "")}
@@ -74,8 +76,8 @@ class OlympicArena(Benchmark):
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
         if is_program(question):
             return _check_program(question, reply, sitting)
-        answer, unboxed = marks.final_answer(reply.text)
-        if not answer:
+        answers, unboxed = final_answers(question, reply)
+        if not (answer := answers[0]):
             return Mark(0.0, False, "", "the reply is empty")
         if unboxed and sitting.settings.marking.strict_box:
             return Mark(0.0, False, "", "the reply has no box", unboxed=True)
@@ -83,7 +85,7 @@ class OlympicArena(Benchmark):
             return marks.referral(question, answer, unboxed, "--always-verify")
         verify = self.needs_panel(question) or verifies_undecided(sitting.source)
         return Check(
-            Task(marks.mark_answer, (question, answer, unboxed, verify), warm_up=warm_up),
+            Task(marks.mark_answer, (question, answers, unboxed, verify), warm_up=warm_up),
             fallback=marks.referral(question, answer, unboxed, "the rules did not finish") if verify else None,
         )
 
@@ -104,7 +106,7 @@ class OlympicArena(Benchmark):
 
 
 def _check_program(question: Question, reply: Reply, sitting: Sitting) -> Mark | Check:
-    program = find_program(reply.text)
+    program = find_program(answer_text(reply.text, question.text))
     if not program:
         return Mark(0.0, False, "", "the reply has no fenced Python program")
     allow_unsandboxed = bool(sitting.source.options.get("allow_unsandboxed"))
@@ -204,8 +206,9 @@ def _entry(question: Question, replies: Sequence[Reply]) -> str | list[str] | No
     if not replies:
         return None
     if is_program(question):
-        return [find_program(reply.text) or "" for reply in replies]
-    return leaderboard_form(question.extra["answer_type"], final_answer(replies[0].text)[0])
+        return [find_program(answer_text(reply.text, question.text)) or "" for reply in replies]
+    answers, _ = final_answers(question, replies[0])
+    return leaderboard_form(question.extra["answer_type"], answers[0])
 
 
 def _replies(question: Question, entry: Any) -> list[Reply]:

@@ -6,18 +6,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ...grading import find_boxes
+from ...grading import answer_text, find_boxes
 from ...grading.compare import compare_values
 from ...grading.keys import read_letters
 from ...grading.markup import LONGEST, is_enclosed, plain, split_outside_brackets, squeeze
 from ...grading.numbers import read_number
 from ...grading.verdict import Verdict
-from ...records import Mark, Question, Referral
+from ...records import Mark, Question, Referral, Reply
 from ...workers.sandbox import Limits, choose_isolation, run_program
 from ..scores import counted_as_wrong
 
 PART_TYPES = ("SC", "MC", "TF", "NV", "SET", "IN", "TUP", "EX", "EQ", "OT")
 ANSWER_TYPES = (*PART_TYPES, "MPV", "MA")
+_LIST_TYPES = ("MC", "SET", "IN", "TUP", "MPV", "MA")
+_SHOWN = 300
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,11 @@ class Key:
         return "" if unit.lower() in ("none", "null") else unit
 
 
-LIMITS = Limits(seconds=5)
-_SHOWN = 300
-
-
-def final_answer(reply: str) -> tuple[str, bool]:
-    """The first box, or else the whole reply; and whether it was unboxed."""
-    boxes = find_boxes(reply)
-    return (boxes[0], False) if boxes else (reply.strip(), True)
+def final_answers(question: Question, reply: Reply) -> tuple[list[str], bool]:
+    """The boxes, or else the whole reply; and whether it was unboxed. The first is the benchmark's answer."""
+    text = answer_text(reply.text, question.text)
+    boxes = find_boxes(text)
+    return (boxes, False) if boxes else ([text.strip()], True)
 
 
 def key_of(question: Question) -> Key:
@@ -58,13 +57,27 @@ def referral(question: Question, answer: str, unboxed: bool, reason: str) -> Ref
     return Referral(_shortened(answer), reason, ("; ".join(values),), unboxed)
 
 
-def mark_answer(question: Question, answer: str, unboxed: bool, verify: bool) -> Mark | Referral:
-
-    verdict = compare_typed(key_of(question), answer, question.subject.lower())
+def mark_answer(question: Question, answers: Sequence[str], unboxed: bool, verify: bool) -> Mark | Referral:
+    key, subject, first = key_of(question), question.subject.lower(), answers[0]
+    verdict = compare_typed(key, first, subject)
+    if verdict.right is False and key.kind in _LIST_TYPES and len(distinct := dict.fromkeys(answers)) > 1:
+        together = compare_typed(key, ", ".join(distinct), subject)
+        verdict = verdict if together.right is False else Verdict(None, "the answer may be spread over several boxes")
     if verdict.right is None:
-        undecided = referral(question, answer, unboxed, verdict.reason)
+        undecided = referral(question, first, unboxed, verdict.reason)
         return undecided if verify else counted_as_wrong(undecided)
-    return Mark(question.points * verdict.right, verdict.right, _shortened(answer), verdict.reason, unboxed=unboxed)
+    return Mark(question.points * verdict.right, verdict.right, _shortened(first), verdict.reason, unboxed=unboxed)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}…"
+
+
+# Programs
+
+LIMITS = Limits(seconds=5)
+_FENCE = re.compile(r"(?<!`)(`{3,})[ \t]*([\w+#.-]*)[^\n`]*\n")
+_PYTHON = re.compile(r"(?:py(?:thon|py)?[\d.]*)?", re.IGNORECASE)
 
 
 def mark_program(program: str, tests: Sequence[Sequence[str]], points: float, allow_unsandboxed: bool) -> Mark:
@@ -85,14 +98,6 @@ def _difference(expected: str, printed: str) -> str:
     line = next(index for index, pair in enumerate(zip(wanted, got, strict=False)) if pair[0] != pair[1])
     shown = ["nothing" if text is None else f"{text!r:.60}" for text in (got[line], wanted[line])]
     return f"printed {shown[0]} on line {line + 1}, where {shown[1]} is expected"
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}…"
-
-
-_FENCE = re.compile(r"(?<!`)(`{3,})[ \t]*([\w+#.-]*)[^\n`]*\n")
-_PYTHON = re.compile(r"(?:py(?:thon|py)?[\d.]*)?", re.IGNORECASE)
 
 
 def find_program(reply: str) -> str | None:
@@ -119,6 +124,8 @@ def same_output(expected: str, printed: str) -> bool:
     return expected.replace("\r\n", "\n").strip() == printed.replace("\r\n", "\n").strip()
 
 
+# Answers of a known type. Only that type's rule is tried, and what it cannot read is undecided.
+
 _TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "correct", "right", "正确", "对", "是", "真", "√", "✓", "checkmark"], True),
     **dict.fromkeys(["false", "f", "no", "incorrect", "wrong", "错误", "错", "否", "假", "不正确", "×", "✗"], False),
@@ -127,6 +134,7 @@ _CUE = re.compile(r"(?:answers? (?:is|are)|answers?:|答案[是为:：])[:： ]*
 _COMMA = re.compile(r"(?:[,;、]|\\\\) ?(?:(?:and|or)\b)?|(?<![a-z])(?:and|or)(?![a-z])|[和或]者?")
 _UNION = re.compile(r"∪|(?<=[)\]}]) ?(?:U|,)|(?<![a-z])or(?![a-z])|或者?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_PROSE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{4}|[\u4e00-\u9fff](?<![和或者])")
 _MOST_MEMBERS = 100
 
 
@@ -134,6 +142,13 @@ def compare_typed(key: Key, answer: str, subject: str = "math") -> Verdict:
     answer = _CUE.split(answer)[-1]
     if len(answer) > LONGEST:
         return Verdict(None, "the answer is too long for the rules")
+    verdict = _compare_all(key, answer, subject)
+    if verdict.right is False and key.kind in _LIST_TYPES and _PROSE.search(plain(answer)):
+        return Verdict(None, "the answer has words among its values")
+    return verdict
+
+
+def _compare_all(key: Key, answer: str, subject: str) -> Verdict:
     if key.kind not in ("MPV", "MA"):
         joined = ", ".join(key.values)
         return _compare_one(key.kind, joined, answer, key.unit(0), subject)
@@ -195,6 +210,8 @@ def _compare_one(kind: str, key: str, answer: str, unit: str, subject: str) -> V
     if kind == "EX":
         return value(key, answer)
     if kind == "EQ" and "=" in key and "=" not in answer:
+        if without_name(key) != key:  # 2x + 1 may answer for y = 2x + 1
+            return Verdict(None, "the answer gives one side of an equation")
         return Verdict(False, "not an equation")
     return compare_values(key, answer, subject=subject, relative_tolerance=1e-9)
 
@@ -232,6 +249,9 @@ def _in_order(count: int, given: Sequence[str], judge: Callable[[int, str], Verd
     if len(given) != count:
         return Verdict(False, f"the key has {count} {noun}, and the answer {len(given)}")
     verdicts = [judge(index, value) for index, value in enumerate(given)]
+    is_named = all(_NAME.match(value) for value in given)
+    if is_named and not all(one.right for one in verdicts) and _in_any_order(count, given, judge, noun).right:
+        return Verdict(None, f"the {noun} are named, and in another order than the key's")
     for outcome in (False, None):
         for number, verdict in enumerate(verdicts, 1):
             if verdict.right is outcome:
@@ -287,7 +307,7 @@ def _solutions(text: str, kind: str) -> list[str]:
 
 def _letters(text: str) -> frozenset[str] | None:
     """Olympiad questions can have more options than an exam's A to H."""
-    bare = re.sub(r"[\s,;、()]|\band\b", "", plain(text))
+    bare = re.sub(r"""[\s,;、()\[\]'"]|\band\b""", "", plain(text))
     is_list = re.fullmatch("[A-Z]+", bare) and (list(bare) == sorted(set(bare)) or not re.search("[A-Z]{2}", text))
     return frozenset(bare) if is_list else read_letters(text)
 
@@ -301,11 +321,14 @@ def _compare_labels(wanted: object, given: object, key: str, answer: str) -> Ver
         return "".join(sorted(label)) if isinstance(label, frozenset) else str(label)
 
     if wanted is None:
-        return Verdict(squeeze(plain(key)) == squeeze(plain(answer)), "compared as text, since the key is no option")
+        is_same = squeeze(plain(key)) == squeeze(plain(answer))
+        return Verdict(is_same or None, "compared as text, since the key is no option")
     if given is None:
-        return Verdict(False, "the answer names no option")
+        return Verdict(None, "the rules cannot tell which option the answer chooses")
     return Verdict(wanted == given, f"chose {shown(given)}; the key is {shown(wanted)}")
 
+
+# Numbers, which are given in a known unit
 
 _TOLERANCE = Fraction(1, 10**5)
 _SMALL_BESIDE_THE_KEY = Fraction(1, 1000)
@@ -333,6 +356,27 @@ def without_unit(text: str, unit: str) -> str:
 
 def compare_number(key: str, answer: str, unit: str, subject: str) -> Verdict:
     key, answer = (_standard(without_name(text).removeprefix("≈").strip()) for text in (key, answer))
+    if key.endswith("%") and read_number(answer) and not answer.endswith("%"):
+        as_percent = compare_number(key.rstrip("\\% "), answer, "", subject)
+        if as_percent.right:
+            return Verdict(True, "the key's percentage, without its sign")
+    verdict = _compare_within_tolerance(key, answer, unit, subject)
+    wanted, given = read_number(key), read_number(answer)
+    if verdict.right is not False or not (wanted and given and given.value):
+        return verdict
+    if answer.endswith("%") and given.as_written.value == wanted.value:
+        return Verdict(None, "the key may be a percentage that lacks its sign")
+    if "10^" in answer and _compare_within_tolerance(answer, key, "", subject).right:
+        # A measured 4500 stands for 4.5×10^3, as 4.52×10^3 does. In mathematics it is exact.
+        last_digit = 10 ** (len(key) - len(key.rstrip("0"))) if re.fullmatch(r"-?[1-9]\d+", key) else 0
+        rounding = max(min(last_digit, _magnitude(abs(given.value)) / 10), given.step or 0) / 2
+        if subject != "math" and abs(wanted.value - given.value) <= rounding and len(given.digits) > 1:
+            return Verdict(True, "the same number, to the digits that both give")
+        return Verdict(None, "the mantissa is within 0.1, but the key may be exact")
+    return verdict
+
+
+def _compare_within_tolerance(key: str, answer: str, unit: str, subject: str) -> Verdict:
     wanted, given = read_number(key), read_number(answer)
     is_scientific = bool(wanted and wanted.value and "10^" in key)
     size = abs(number.value) if (number := wanted or given) else Fraction(0)

@@ -17,7 +17,7 @@ from ...files.tables import field_pairs, with_fields
 from ...questions.figures import cache_folder
 from ...questions.select import normal_subject
 from ...questions.values import read_list, read_string, typed_list
-from ...records import BLANK, CHOICE, OPEN, Paper, Picture, Question, Source
+from ...records import BLANK, CHOICE, OPEN, Paper, Question, Source
 from ...terminal import some
 from ..files import distinct, one_of, optional, required, spelled
 from .marks import ANSWER_TYPES, PART_TYPES
@@ -143,7 +143,8 @@ def _read_tests(value: Any) -> list[list[str]]:
 if TYPE_CHECKING:
     import httpx
 
-_PLACEHOLDER = re.compile(r"\[\s*(?:figure|图)\s*(\d{1,3})\s*\]", re.IGNORECASE)
+# Figures
+
 _MOST_BYTES = 32 << 20
 _AT_ONCE, _TRIES, _SECONDS = 8, 3, 60.0
 
@@ -185,20 +186,6 @@ def fetch_figures(questions: Sequence[Question]) -> None:
             + (f"Figures of {some(others)} failed too. " if others else "")
             + f"Run this again, save the picture as {failed[0]}, or give --modality text-only or --text-only."
         )
-
-
-def interleave(text: str, paths: Sequence[str]) -> tuple[str | Picture, ...]:
-    """Each figure follows the first mention of its number, which stays as its label. Unmentioned ones come last."""
-    waiting = dict(enumerate(paths, 1))
-    parts: list[str | Picture] = []
-    position = 0
-    for mention in _PLACEHOLDER.finditer(text):
-        if path := waiting.pop(int(mention[1]), None):
-            parts += [text[position : mention.end()], Picture((path,))]
-            position = mention.end()
-    if text[position:].strip():
-        parts.append(text[position:])
-    return (*parts, *(Picture((path,)) for path in waiting.values()))
 
 
 def _download_all(links: dict[str, str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """PolyMath (Wang et al., 2025): the same mathematics problems in 18 languages, at four levels."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -24,6 +25,7 @@ from .problems import (
     HUB_ID,
     LANGUAGES,
     LEVEL_ALIASES,
+    LEVEL_SIZE,
     LEVELS,
     THINK_IN,
     Cell,
@@ -185,15 +187,22 @@ def summary(scripts: Sequence[Script]) -> Summary:
 # PolyMath's own files: `<model>/<level>/<lang>.jsonl` and `<model>/score.json`
 
 _COLUMNS = ("idx", "question", "answer", "thinking_pred", "answer_pred")
+_NO_LINE = {"question": "The file of replies has no line for this problem.", "answer": "?"}
 
 
 def problems_in(folders: Sequence[Path], cells: Sequence[Cell]) -> Iterator[tuple[Row, Question]]:
-    """Every problem that any of these models' files holds."""
-    for cell in cells:
-        rows: dict[int, Row] = {}
-        for folder in folders:
-            rows = _lines(folder, cell) | rows
-        yield from ((rows[index], read_problem(rows[index], cell, index)) for index in sorted(rows))
+    """Every problem that any of these models' files holds. One whose line is absent must count as missing."""
+    found: dict[Cell, dict[int, Row]] = {}
+    for cell, folder in itertools.product(cells, folders):
+        if lines := _lines(folder, cell):
+            found[cell] = lines | found.get(cell, {})
+    is_full_size = any(LEVEL_SIZE - 1 in rows for rows in found.values())
+    for cell, rows in found.items():
+        is_short = is_full_size and len(rows) < LEVEL_SIZE
+        expected = range(LEVEL_SIZE) if is_short else range(min(rows), min(max(rows), LEVEL_SIZE))
+        absent = Row("/".join(cell), _NO_LINE)
+        for index in sorted({*rows, *expected}):
+            yield rows.get(index, absent), read_problem(rows.get(index, absent), cell, index)
 
 
 def read_replies(folder: Path, paper: Paper) -> dict[str, list[Reply]]:
@@ -270,20 +279,22 @@ def _is_about(row: Row, question: Question) -> bool:
 
 
 def _write_replies(folder: Path, cell: Cell, scripts: Sequence[Script]) -> Path | None:
-    """Add this run's replies to the file. One that has them already is left untouched."""
+    """Add this run's replies to the file, with null for a failed call. One that has them already is left untouched."""
+    if not any(script.reply for script in scripts):
+        return None
     lines = _lines(folder, cell)
     changed, replaced = {}, False
     for samples in by_question(scripts).values():
         question, reply = samples[0].question, next((script.reply for script in samples if script.reply), None)
-        if not reply:
-            continue
         index = question.extra["idx"]
+        if not reply and (index in lines or question.text == _NO_LINE["question"]):
+            continue
         earlier = _reply(lines[index]) if index in lines else None
-        if earlier and _words(earlier) == _words(reply) and _is_about(lines[index], question):
+        if earlier and reply and _words(earlier) == _words(reply) and _is_about(lines[index], question):
             continue
         replaced |= earlier is not None
-        values = (index, question.text, question.answer[0], reply.reasoning, reply.text)
-        changed[index] = dict(zip(_COLUMNS, values, strict=True))
+        written = (reply.reasoning, reply.text) if reply else ("", None)
+        changed[index] = dict(zip(_COLUMNS, (index, question.text, question.answer[0], *written), strict=True))
     if not changed:
         return None
     path = folder / cell[1] / f"{cell[0]}.jsonl"

@@ -4,10 +4,11 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...files.documents import Row, read_rows
+from ...files.json_text import restore_backslashes
 from ...questions.values import read_list, read_string
 from ...records import BLANK, Question
 from ..files import required
@@ -54,6 +55,7 @@ def request(language: str, think_in: str | None) -> str:
 HUB_ID = "Qwen/PolyMath"
 LANGUAGES = tuple(REQUESTS)
 LEVELS = ("low", "medium", "high", "top")
+LEVEL_SIZE = 125
 LEVEL_ALIASES = {"middle": "medium"}
 
 Cell = tuple[str, str]  # a language and a level
@@ -74,8 +76,8 @@ def question_id(cell: Cell, index: int) -> str:
 def read_problem(row: Row, cell: Cell, index: int) -> Question:
     return Question(
         id=question_id(cell, index),
-        text=required(row, "question", read_string),
-        answer=(", ".join(required(row, "answer", read_list)),),
+        text=required(row, "question", lambda value: read_string(_with_backslashes(value))),
+        answer=(", ".join(required(row, "answer", lambda value: read_list(_with_backslashes(value)))),),
         kind=BLANK,
         point_value=1.0,
         subject="math",
@@ -83,10 +85,15 @@ def read_problem(row: Row, cell: Cell, index: int) -> Question:
     )
 
 
+def _with_backslashes(value: Any) -> Any:
+    r"""Some published problems passed through an unescaped string, so their \frac is a form feed and "rac"."""
+    return restore_backslashes(value) if isinstance(value, str) else value
+
+
 def dataset_folder(dataset: str, cells: Sequence[Cell]) -> tuple[Path, str | None]:
     """A local copy, or the hub's cache of these cells' files, with its revision."""
     if (folder := Path(dataset).expanduser()).is_dir():
-        return folder, None
+        return (folder / "data" if (folder / "data").is_dir() else folder), None  # as in the authors' repository
     from huggingface_hub import snapshot_download
 
     try:
@@ -108,7 +115,7 @@ def dataset_problems(folder: Path, cells: Sequence[Cell], fields: Sequence[str])
         path = next(filter(Path.is_file, (folder / language / name for name in names)), None)
         if not path:
             continue
-        rows = read_rows(path, columns=("question", "answer"), fields=fields)
+        rows = read_rows(path, latex=False, columns=("question", "answer"), fields=fields)
         _refuse_repeats(rows)
         yield from ((row, read_problem(row, (language, level), index)) for index, row in enumerate(rows))
 
