@@ -35,8 +35,8 @@ _DAMAGE_BELOW = (SyntaxError, RuntimeError, OverflowError)
 _SCRIPTS = {"superscript": "^", "subscript": "_"}
 
 
-def workbook_rows(path: Path, known: frozenset[str]) -> list[Row]:
-    """The rows of every visible sheet that has the known columns, or else of the first that has anything."""
+def workbook_sheets(path: Path) -> dict[str, tuple[list[Line], list[range]]]:
+    """Of each visible sheet that has anything: its filled rows, and the rows under each of its drawings."""
     content = read_bytes(path)
     try:
         with warnings.catch_warnings(), zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -49,6 +49,12 @@ def workbook_rows(path: Path, known: frozenset[str]) -> list[Row]:
         raise InputError(f"{path} cannot be read as a workbook ({error}). Save it again as .xlsx or CSV.") from None
     if not sheets:
         raise InputError(f"{path} is empty. Check that it was saved.")
+    return sheets
+
+
+def workbook_rows(path: Path, known: frozenset[str]) -> list[Row]:
+    """The rows of every visible sheet that has the known columns, or else of the first that has anything."""
+    sheets = workbook_sheets(path)
     tables = {title: lines[find_header(lines, known) :] for title, (lines, _) in sheets.items()}
     counts = {title: known_count(lines[0][1], known) for title, lines in tables.items()}
     best = max(counts, key=counts.__getitem__)

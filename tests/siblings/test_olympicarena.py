@@ -122,7 +122,39 @@ def test_another_tools_submission_is_marked_and_left_as_it_is(cli, tmp_path):
     cli("metric", *common, status=1)
     row = sheet_row(tmp_path, "olympicarena__val", "m")
     assert (row["accuracy"], row["missing"]) == (75, 1)
+    assert row.get("accuracy_any_sample") is None
     assert read_json(path) == answers
+
+
+def test_what_the_rules_cannot_decide_goes_to_the_verifiers_unless_it_is_counted_as_wrong(cli, server, tmp_path):
+    replies = {
+        "Math_1": "Only the statement in C holds, so I pick that one.",
+        "Math_2": r"x is \boxed{4}, and t is \boxed{68}.",
+        "Math_3": "Counting them gives 68 in all.",
+        "Math_4": r"\boxed{68}",
+    }
+    rows = [
+        problem("Math_1", "SC", ["C"]),
+        problem("Math_2", "MPV", ["4", "68"], type_sequence=["NV", "NV"]),
+        *(problem(name, "NV", ["68"]) for name in ("Math_3", "Math_4")),
+    ]
+    server.script = lambda asked: replies[re.search("<(.*?)>", asked.text)[1]]
+    common = flags(write_olympiad(tmp_path / "arena", rows))
+    cli("solve", *common, "--base-url", server.url)
+    cli("evaluate", *common, "--rules-only", status=None)
+    cli("metric", *common, status=None)
+    row = sheet_row(tmp_path, "olympicarena__val", "m")
+    assert (row.get("accuracy_any_sample"), row["accuracy_min"], row["accuracy_max"]) == (None, 25, 100)
+    server.script = lambda asked: r"\boxed{1}"
+    cli.python(
+        "import livek12bench\n"
+        "flags = dict(benchmark='olympicarena', dataset='arena', models=['m'])\n"
+        "for verify in (False, True):\n"
+        f"    livek12bench.evaluate(**flags, verifiers=['judge'], base_url={server.url!r}, verify_undecided=verify)\n"
+        "    (accuracy,) = livek12bench.metric(**flags).table['accuracy']\n"
+        "    assert accuracy == (100 if verify else 25), accuracy"
+    )
+    assert [asked.model for asked in server.asked].count("judge") == 3
 
 
 def test_figures_go_where_they_are_named_and_are_downloaded_once(cli, server, pictures, tmp_path):

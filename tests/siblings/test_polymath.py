@@ -99,6 +99,7 @@ def test_a_failed_call_never_becomes_a_score(cli, server, tmp_path):
     cli("evaluate", *common, status=1)
     assert "leaves out ko/top" in cli("metric", *NATIVE, "--language", "ko", status=1).err
     score = read_json(tmp_path / "output/qwq-32b/score.json")["ko"]
+    assert read_lines(tmp_path / "output/qwq-32b/top/ko.jsonl")[1]["answer_pred"] is None
     assert (score["high"]["accuracy"], score["top"], score["benchmark_weighted_acc"]) == (50, {}, None)
 
 
@@ -134,6 +135,31 @@ def test_a_zero_that_the_first_release_gave_an_undecided_answer_is_missing(cli, 
     cli("metric", *NATIVE, status=1)
     assert sheet_row(tmp_path, "polymath", "qwq-32b")["missing"] == 1
     assert read_json(tmp_path / "output/qwq-32b/score.json")["ko"]["low"] == {}
+
+
+@pytest.mark.parametrize(("sizes", "lost"), [({"ko": 3}, 1), ({"ko": 125, "ja": 125}, 124)])
+def test_a_line_that_a_file_lacks_is_missing(cli, tmp_path, sizes, lost):
+    for language, size in sizes.items():
+        row = {"question": "One?", "answer": "1", "answer_pred": r"\boxed{1}"}
+        rows = [{"idx": index, **row} for index in range(size) if (language, index) != ("ko", lost)]
+        write_lines(tmp_path / f"output/qwq-32b/low/{language}.jsonl", rows)
+    cli("evaluate", *NATIVE, status=1)
+    assert "leaves out ko/low" in cli("metric", *NATIVE, status=1).err
+    assert sheet_row(tmp_path, "polymath", "qwq-32b")["missing"] == 1
+
+
+def test_commands_that_lost_their_backslash_in_the_published_files_are_restored(cli, server, tmp_path):
+    matrix = "$\\begin{array}{c}\ne^t \\\\\ne^t\\end{array}$ where\ni) holds"
+    published = {
+        "$a = \frac{1}{2} \\cdot n \times n$": r"$a = \frac{1}{2} \cdot n \times n$",
+        "$S\ne\\emptyset$, i \neq j": r"$S\ne\emptyset$, i \neq j",
+        "$\ffrac{b}{a} + \f\\frac{b}{a}$": r"$\frac{b}{a} + \frac{b}{a}$",
+        matrix: matrix,
+    }
+    write_lines(tmp_path / "PolyMath/data/en/top.jsonl", [{"question": text, "answer": "1"} for text in published])
+    flags = ["--benchmark", "polymath", "--dataset", "PolyMath", "--language", "en", "--level", "top"]
+    assert "warning" not in cli("solve", *flags, "--model", "m", "--base-url", server.url).err
+    assert {asked.text.rpartition("\n\n")[0] for asked in server.asked} == set(published.values())
 
 
 def test_replies_in_the_way_are_kept(cli, server, tmp_path):

@@ -109,7 +109,9 @@ def test_another_tools_predictions_need_no_pictures_and_a_failed_one_is_not_eval
     cli("evaluate", *common, status=1)
     cli("metric", *common, status=1)
     metrics = read_json(tmp_path / "out/metrics.json")
-    assert [metrics[name] for name in ("total", "evaluated", "correct", "accuracy")] == [3, 2, 1, 0.5]
+    assert [metrics[name] for name in ("total", "evaluated", "correct", "accuracy")] == [3, 2, 1, None]
+    assert (metrics["accuracy_min"], metrics["accuracy_max"]) == pytest.approx((1 / 3, 2 / 3))
+    assert (metrics["by_domain"]["language"]["accuracy"], "character_f1" in metrics) == (1, False)
     assert read_lines(tmp_path / "out/predictions.jsonl") == lines
 
 

@@ -11,24 +11,26 @@ from ...files.documents import Row, read_rows
 from ...files.pictures import check_picture
 from ...files.storage import json_bytes, locked
 from ...files.tables import plain_name
-from ...grading import find_boxes, mark_by_rule, mark_quickly, refer, warm_up
+from ...grading import answer_text, find_boxes, mark_quickly, refer, warm_up
 from ...questions.values import read_string
 from ...records import Mark, MarkingOptions, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ...settings import Settings
 from ...store.paths import model_folder
 from ..files import imported_reply, keep_copy, listed, optional, required, spelled, write_json, write_lines
 from ..protocol import LEVEL, Benchmark, Check, Flag, Grid, Sitting, Summary
-from ..scores import grouped
+from ..scores import all_marked, grouped
 from . import marks
-from .marks import MARKING, PAIRS, SENTENCE, Matches, mark_reply
+from .marks import DIAGNOSIS, MARKING, PAIRS, SENTENCE, Matches, mark_reply
 from .problems import (
     DOMAINS,
-    RESULT_FIELDS,
+    PREDICTIONS,
     build_prompt,
     data_path,
     domain_of,
     examples_for,
+    question_text,
     read_items,
+    signature,
 )
 
 
@@ -96,26 +98,30 @@ class SymbolBench(Benchmark):
 
     def wording(self, question: Question, sitting: Sitting) -> str:
         examples = [example.answer[0] for example in self._examples(question, sitting)]
-        return ":".join([self.name, sitting.settings.prompt_lang, question.extra["task"], *examples])
+        language = sitting.settings.prompt_lang
+        translation = {question_text(question, language)} - {question.text}
+        return ":".join([self.name, language, question.extra["task"], *examples, *translation])
 
     def describe(self, sitting: Sitting) -> dict[str, str]:
         shots = sitting.source.options.get("shot")
         return {"prompts": f"{self.name} {sitting.settings.prompt_lang}" + (f", {shots}-shot" if shots else "")}
 
+    def has_key(self, question: Question) -> bool:
+        return bool(question.answer)
+
     def needs_panel(self, question: Question) -> bool:
-        return question.subject == "culture"
+        return question.extra["task"] in ("culture", DIAGNOSIS)
 
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
-        options = sitting.settings.marking
-        if question.subject not in ("physics", "math"):
-            return marks.mark_reply(question, reply.text, options)
-        options = replace(options, partial_credit="none")
-        mark = mark_quickly(question, reply.text, options, reply.truncated)
-        if mark and options.always_verify and reply.text.strip():  # the exam's rules keep choices
+        options, text = replace(sitting.settings.marking, partial_credit="none"), answer_text(reply.text, question.text)
+        if question.subject not in ("physics", "math") or question.extra["task"] == DIAGNOSIS:
+            return marks.mark_reply(question, text, options)
+        arguments = (question, text, options, reply.truncated)
+        mark = None if question.extra.keys() & {"tolerance", "listed"} else mark_quickly(*arguments)
+        if mark and options.always_verify and text.strip():  # the standard grader keeps choices from the verifiers
             return Referral(mark.extracted, "--always-verify", question.answer, mark.unboxed)
         return mark or Check(
-            Task(mark_by_rule, (question, reply.text, options, reply.truncated), warm_up=warm_up),
-            refer(question, reply.text, "the rules did not finish"),
+            Task(marks.mark_value, arguments, warm_up=warm_up), refer(question, text, "the rules did not finish")
         )
 
     def summarise(self, scripts: Sequence[Script]) -> Summary:
@@ -145,6 +151,8 @@ def _folder(path: Path, model: str, source: Source) -> Path:
 def _level(word: str) -> str:
     return plain_name(word).removeprefix("level").removeprefix("l")
 
+
+# The metrics, in the shape of `metrics.json`
 
 _F1_NAMES = {MARKING: "character", PAIRS: "pair"}
 _GROUPS: dict[str, Callable[[Script], str]] = {
@@ -181,9 +189,14 @@ def summary(scripts: Sequence[Script]) -> Summary:
 
 
 def _figures(scripts: Sequence[Script]) -> dict[str, Any]:
+    """With any mark missing, there are only counts and bounds."""
     marked = [script for script in scripts if script.mark]
     correct = sum(script.mark.correct for script in marked if script.mark)
-    found = {"evaluated": len(marked), "correct": correct, "accuracy": correct / len(marked) if marked else None}
+    found: dict[str, Any] = {"evaluated": len(marked), "correct": correct, "accuracy": None}
+    if not all_marked(scripts):
+        wrong = len(marked) - correct
+        return found | {"accuracy_min": correct / len(scripts), "accuracy_max": 1 - wrong / len(scripts)}
+    found["accuracy"] = correct / len(marked) if marked else None
     tasks = grouped(marked, lambda script: script.question.extra["task"])
     for task, name in _F1_NAMES.items():
         if task in tasks:
@@ -207,18 +220,20 @@ def _percent(share: float | None) -> float | None:
     return None if share is None else round(100 * share, 1)
 
 
-PREDICTIONS = "predictions.jsonl"
+# SymbolBench's own files: `predictions.jsonl`, `score.jsonl` and `metrics.json`
 
 
 def read_replies(path: Path, paper: Paper) -> dict[str, list[Reply]]:
     """A line belongs to the question whose fields it repeats. A question with several lines has several samples."""
     replies: dict[str, list[Reply]] = {}
+    seen = set()
     for row, question in _matched(path, paper):
         if not question:
             raise InputError(f"{row.place} repeats no question of {paper.name}. Check --json, or leave it out.")
         if reply := _reply(row):
-            if question.id in replies and row.fields.get("sample") != len(replies[question.id]):
+            if (key := (question.id, str(row.fields.get("sample") or 0))) in seen:
                 raise InputError(f'{row.place}: duplicate id "{question.id}". Keep one of its lines.')
+            seen.add(key)
             replies.setdefault(question.id, []).append(reply)
     return replies
 
@@ -231,9 +246,10 @@ def write_outputs(folder: Path, scripts: Sequence[Script], paper: Paper) -> list
         lines = {(question.id, row.fields.get("sample", 0)): row for row, question in earlier if question}
         replaced, answered = len(lines) < len(earlier), []
         for script in scripts:
-            if not script.reply:
-                continue
             key = (script.question.id, script.sample)
+            if not script.reply:  # a line with null, so that a reader of this file alone counts it as missing
+                lines.setdefault(key, Row("", _line(script, None)))
+                continue
             before = _reply(lines[key]) if key in lines else None
             if not before or before.text.split() != script.reply.text.split():
                 replaced |= before is not None
@@ -248,7 +264,7 @@ def write_outputs(folder: Path, scripts: Sequence[Script], paper: Paper) -> list
             for line, mark in answered
             if mark
         ]
-        if scored:
+        if scored or (folder / "metrics.json").exists():  # an earlier score must not outlive its marks
             written.append(write_lines(folder / "score.jsonl", scored))
             written.append(write_json(folder / "metrics.json", metrics(scripts)))
         return written
@@ -258,24 +274,19 @@ def _matched(path: Path, paper: Paper) -> list[tuple[Row, Question | None]]:
     by_id = {question.id: question for question in paper.questions if not question.id_is_generated}
     by_fields: dict[bytes, list[Question | None]] = {}
     for question in paper.questions:
-        by_fields.setdefault(_signature(question.extra["source"]), []).append(question)
+        by_fields.setdefault(signature(question.extra["source"]), []).append(question)
     matched = []
     for row in read_rows(path, latex=False, columns=("prediction", "answer"), noun="line"):
-        twins = by_fields.get(_signature(row.fields)) or [by_id.get(str(row.fields.get("id")))]
+        twins = by_fields.get(signature(row.fields)) or [by_id.get(str(row.fields.get("id")))]
         if not row.fields.get("sample"):
             twins.append(twins.pop(0))  # questions that are alike take their lines in turn
         matched.append((row, twins[-1]))
     return matched
 
 
-def _signature(fields: dict[str, Any]) -> bytes:
-    given = [(name, value) for name, value in fields.items() if name not in RESULT_FIELDS and value is not None]
-    return json_bytes(sorted(given, key=lambda pair: pair[0]))
-
-
-def _line(script: Script, reply: Reply) -> dict[str, Any]:
-    line = {**script.question.extra["source"], "prediction": reply.text}
-    if script.question.subject == "math":
+def _line(script: Script, reply: Reply | None) -> dict[str, Any]:
+    line = {**script.question.extra["source"], "prediction": reply.text if reply else None}
+    if reply and script.question.subject == "math":
         thinking = f"<think>{reply.reasoning}</think>\n" if reply.reasoning else ""
         line |= {"prediction": [reply.text, *find_boxes(reply.text)][-1], "model_output": thinking + reply.text}
     return line | {"sample": script.sample} if script.sample else line

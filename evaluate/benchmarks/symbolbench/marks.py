@@ -1,4 +1,4 @@
-"""Marking the domains that SymbolBench does not share with an ordinary exam: language, chemistry and culture."""
+"""Grading a SymbolBench reply, where the standard grader does not serve alone."""
 
 import ast
 import json
@@ -6,12 +6,17 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import Any, NamedTuple
 
-from ...grading import find_boxes
+from ...grading import find_boxes, mark_by_rule
+from ...grading.markup import plain as plain_maths
+from ...grading.markup import squeeze
+from ...grading.numbers import read_number
 from ...records import Mark, MarkingOptions, Question, Referral
 
 MARKING, PAIRS, SENTENCE = TASKS = ("marking", "pairs", "sentence")  # the language tasks 1, 2 and 3
+VALUE, DIAGNOSIS = "value", "diagnosis"  # the physics questions that are not multiple choice
 
 _LABEL = re.compile(
     r"(?:answer|sentence|idiom|word|答案|句子|成语|结果)[*\"\s]{0,4}(?:(?:is|是|为)\s?[:：]?|[:：])[*\s]*",
@@ -39,6 +44,8 @@ def mark_reply(question: Question, reply: str, options: MarkingOptions) -> Mark 
     if task in TASKS:
         unboxed = False  # none is asked for
         answer, right, reason, figures = _language(task, key, answer, reply)
+    elif task == DIAGNOSIS:
+        unboxed, right, reason = False, None, "the key is a description of the error"
     elif unboxed and options.strict_box:
         return Mark(0.0, False, "", "the reply has no box", unboxed=True)
     elif task == "chemistry":
@@ -51,6 +58,44 @@ def mark_reply(question: Question, reply: str, options: MarkingOptions) -> Mark 
     if right is None or options.always_verify:
         return Referral(answer[:300], reason, (key,), unboxed, figures)
     return Mark(question.points * right, right, answer[:300], reason, unboxed=unboxed, figures=figures)
+
+
+def mark_value(question: Question, reply: str, options: MarkingOptions, cut_off: bool) -> Mark | Referral:
+    """The standard grader, and what the authors' files add to a key: a tolerance, or the options that it is one of."""
+    verdict = mark_by_rule(question, reply, options, cut_off)
+    if options.always_verify or not verdict.extracted:
+        return verdict
+    boxes = set(find_boxes(reply))
+    only_box = boxes.pop() if len(boxes) == 1 else ""
+    if "listed" in question.extra:
+        return _mark_listed(question, only_box, verdict)
+    return _mark_within_tolerance(question, only_box, verdict) if "tolerance" in question.extra else verdict
+
+
+def _mark_listed(question: Question, box: str, verdict: Mark | Referral) -> Mark | Referral:
+    def spelling(text: str) -> str:
+        return squeeze(plain_maths(text)).removesuffix("°")
+
+    listed, key = [spelling(option) for option in question.extra["listed"]], spelling(question.answer[0])
+    if key in listed and spelling(box) in listed and len(set(listed)) == len(listed):
+        right = spelling(box) == key
+        return Mark(question.points * right, right, box, "the key's option" if right else "another of the options")
+    if isinstance(verdict, Mark) and not verdict.correct:  # it may name an option by its place, as "(D)" does
+        return Referral(verdict.extracted, "the answer is none of the listed values", question.answer, verdict.unboxed)
+    return verdict
+
+
+def _mark_within_tolerance(question: Question, box: str, verdict: Mark | Referral) -> Mark | Referral:
+    if isinstance(verdict, Mark) and verdict.correct:
+        return verdict
+    key, tolerance = question.answer[0], question.extra["tolerance"]
+    wanted, given = read_number(plain_maths(key)), read_number(plain_maths(box))
+    if wanted and given and re.fullmatch(r"\d{1,9}(?:\.\d{1,20})?(?:e-?\d\d?)?", tolerance):
+        right = abs(wanted.value - given.value) <= Fraction(tolerance)
+        reason = f"{'within' if right else 'outside'} the key's tolerance of {tolerance}"
+        return Mark(question.points * right, right, box, reason)
+    parts = (f"{key} (absolute tolerance: {tolerance})",)
+    return Referral(verdict.extracted, "the key has a tolerance", parts, verdict.unboxed)
 
 
 def _language(task: str, key: str, answer: str, reply: str) -> tuple[str, bool, str, dict[str, object]]:
@@ -97,6 +142,8 @@ def _chemistry(key: str, answer: str) -> tuple[bool | None, str]:
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, plain(text).casefold()))
 
+
+# The language tasks: marks on characters, corrected pairs, and edit distance
 
 _MARK = "X"
 _OTHER_MARKS = re.compile(r"[×✗✘]|(?<![a-wyzA-WYZ])x(?![a-wyzA-WYZ])")
@@ -224,6 +271,8 @@ def _pairs_in(value: Any) -> list[Pair] | None:
 def _characters(sentence: str) -> str:
     return "".join(filter(str.isalnum, _OTHER_MARKS.sub(_MARK, plain(sentence))))
 
+
+# Chemistry: which atoms a structure has, and how many of each
 
 _SYMBOLS = (
     "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br Kr Rb Sr Y Zr Nb "

@@ -4,21 +4,25 @@ import itertools
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
 from ...files.documents import Row, read_rows
+from ...files.storage import json_bytes
 from ...files.tables import plain_name
 from ...grading.keys import read_key
 from ...questions.figures import Figures, picture_folder, with_stored_pictures
 from ...questions.values import is_missing, read_list, read_string
-from ...records import BLANK, CHOICE, Paper, Picture, Prompt, Question, Source
+from ...records import BLANK, CHOICE, OPEN, Paper, Picture, Prompt, Question, Source
 from ...terminal import some
-from ..files import distinct, optional, required, spelled
-from .marks import MARKING, PAIRS, SENTENCE, plain, read_pairs
+from ..files import distinct, interleave, optional, required, spelled
+from . import layouts
+from .marks import DIAGNOSIS, MARKING, PAIRS, SENTENCE, VALUE, plain, read_pairs
 
 DOMAINS = ("language", "chemistry", "physics", "math", "culture")
+PREDICTIONS = "predictions.jsonl"
 RESULT_FIELDS = ("prediction", "model_output", "correct", "sample")
 
 _NAMES = {
@@ -39,6 +43,7 @@ _TASK_WORDS = {
     PAIRS: r"(?<!\d)2(?!\d)|misspel|miswrit|pair|json",
     SENTENCE: r"(?<!\d)3(?!\d)|sentence|correct",
 }
+_MOST_LACKING = 0.1  # the share of an emoji workbook's pictures that may be absent, before the folder is in doubt
 _SHEET = re.compile(r", sheet (.+), row \d+$")
 
 
@@ -61,17 +66,57 @@ def read_items(path: Path, source: Source, paper_dir: Path) -> Paper:
 
         rows, revision = read_dataset(str(path), source.split or "test")
     else:
-        is_typed = path.name != "predictions.jsonl"
-        rows, revision = read_rows(path, latex=is_typed, columns=[n for group in names.values() for n in group]), None
+        is_typed, columns = path.name != PREDICTIONS, [name for group in names.values() for name in group]
+        rows, revision = layouts.emoji_rows(path) or read_rows(path, latex=is_typed, columns=columns), None
+        rows = rows if is_typed else _without_further_samples(rows)
     if not rows:
         raise InputError(f"{path} holds no questions. Check the path.")
     beside, given = path if path.is_dir() else path.parent, source.options.get("images_dir")
     if given and not Path(given).is_dir():
         raise InputError(f"--images-dir {given} is not a folder. Check the path.")
-    figures = Figures([*([Path(given)] if given else []), beside, beside / "images", paper_dir])
     _check_mapping(source.options.get("field") or (), rows)
-    placed = ((row, _item(row, position, names, source, figures)) for position, row in enumerate(rows, 1))
-    return Paper(path.stem, distinct(placed), revision)
+    items = list(layouts.with_usual_fields(rows, path))
+    pictures = [name for _, usual in items for name in usual.get("image", ())]
+    folder = Path(given) if given else layouts.folder_of_pictures(beside, pictures)
+    figures = Figures([*([folder] if folder else []), beside, beside / "images", paper_dir])
+    placed = []
+    for position, (row, usual) in enumerate(items, 1):
+        if "image" in usual:
+            usual["image"] = [layouts.with_suffix(name, folder) for name in usual["image"]]
+        placed.append((row, _question(row, usual, position, names, source, figures)))
+    questions = distinct(placed)
+    is_emoji_workbook = path.suffix.lower() == ".xlsx" and pictures
+    return Paper(path.stem, _noting_absent_pictures(questions, folder) if is_emoji_workbook else questions, revision)
+
+
+def _without_further_samples(rows: Sequence[Row]) -> list[Row]:
+    """A file of predictions repeats a question for each of its samples."""
+    seen, firsts = set(), []
+    for row in rows:
+        if not (row.fields.get("sample") and signature(row.fields) in seen):
+            firsts.append(row)
+        seen.add(signature(row.fields))
+    return firsts
+
+
+def signature(fields: Mapping[str, Any]) -> bytes:
+    """What a question has in common with the lines of `predictions.jsonl` that repeat it."""
+    given = [(name, value) for name, value in fields.items() if name not in RESULT_FIELDS and value is not None]
+    return json_bytes(sorted(given, key=lambda pair: pair[0]))
+
+
+def _noting_absent_pictures(questions: tuple[Question, ...], folder: Path | None) -> tuple[Question, ...]:
+    """The authors' folders lack a few. Every subset has a 1.jpg, so a folder that lacks many is another's."""
+    if not folder:
+        return questions  # marking needs no pictures, and solving will stop at the first
+    sound = [question for question in questions if not question.damage]
+    absent = {question.id for question in sound if not all(Path(path).is_file() for path in question.images)}
+    if len(absent) > max(1, _MOST_LACKING * len(sound)):
+        raise InputError(
+            f"{folder} lacks {len(absent)} of the workbook's {len(sound)} pictures, so it may be another subset's. "
+            "Name the right folder with --images-dir."
+        )
+    return tuple(replace(one, damage="its picture is absent") if one.id in absent else one for one in questions)
 
 
 def _column_names(mapping: Sequence[str]) -> dict[str, tuple[str, ...]]:
@@ -91,25 +136,42 @@ def _check_mapping(mapping: Sequence[str], rows: Sequence[Row]) -> None:
             raise InputError(f"--field {pair}: there is no such column. The columns found are {some(columns, 30)}.")
 
 
-def _item(row: Row, position: int, names: Mapping[str, Sequence[str]], source: Source, figures: Figures) -> Question:
+def _question(
+    row: Row,
+    usual: Mapping[str, Any],
+    position: int,
+    names: Mapping[str, Sequence[str]],
+    source: Source,
+    figures: Figures,
+) -> Question:
     own = with_stored_pictures(row.fields, picture_folder())
     own = {name: None if is_missing(value) else value for name, value in own.items() if name not in RESULT_FIELDS}
-    columns = {plain_name(name): name for name, value in own.items() if value is not None}
+    row = Row(row.place, {**own, **usual})
+    columns = {plain_name(name): name for name, value in row.fields.items() if value is not None}
     column = {
         field: next((columns[name] for name in map(plain_name, accepted) if name in columns), accepted[0])
         for field, accepted in names.items()
     }
-    row = Row(row.place, own)
 
     def text(field: str) -> str:
         return optional(row, column[field], read_string)
 
     def need(field: str, cure: str = "") -> str:
-        return required(row, column[field], _read_answer, cure or f"Add it, or name it with --field {field}=COLUMN")
+        shown = row if column[field] in usual else Row(row.place, own)  # its message lists the file's own columns
+        return required(shown, column[field], _read_answer, cure or f"Add it, or name it with --field {field}=COLUMN")
 
-    given = text("domain") or domain_of(source) or need("domain", "Add it, or give --domain")
+    given = text("domain")
+    if "file_domain" in usual and "domain" not in own:  # there `subject` is a topic, such as Optics
+        given = domain_of(source) or usual["file_domain"]
+    given = given or domain_of(source) or need("domain", "Add it, or give --domain")
     domain = spelled(given, DOMAINS, f"{row.place}: the domain", _DOMAIN_ALIASES)
+    lacks_key = domain == "culture" and bool(usual) and not text("answer")  # the authors' workbooks have such rows
+    key = "" if lacks_key else need("answer")
     task = _language_task(row, text("task_type"), text("level")) if domain == "language" else domain
+    if domain == "physics":
+        task = usual.get("form") or ("physics" if read_key([key]) else VALUE)
+    if task == PAIRS and read_pairs(key) is None:
+        raise InputError(f'{row.place}: the answer is not a list of pairs. Write [{{"wrong": "…", "right": "…"}}].')
     images = optional(row, column["image"], figures.paths)
     words = "\n".join(filter(None, [text("question"), text("emoji"), optional(row, column["options"], _read_options)]))
     if not (images or (words and domain in ("culture", "physics", "math"))):
@@ -124,14 +186,17 @@ def _item(row: Row, position: int, names: Mapping[str, Sequence[str]], source: S
     return Question(
         id=f"{sheet[1]}_{name}" if sheet and text("id") else name,  # each sheet may count from 1
         text=words,
-        answer=(_checked_key(row, need("answer"), task),),
-        kind=CHOICE if domain == "physics" else BLANK,
+        answer=(key,) if key else (),
+        kind={"physics": CHOICE, DIAGNOSIS: OPEN}.get(task, BLANK),
         kind_raw=text("task_type"),
         point_value=1.0,
         subject=domain,
+        solution=usual.get("reference", ""),
         images=images,
+        damage="it has no key" if lacks_key else "",
         id_is_generated=not text("id"),
-        extra={"task": task, "level": text("level"), "culture_subset": subset, "row": place, "source": own},
+        extra={"task": task, "level": text("level"), "culture_subset": subset, "row": place, "source": own}
+        | {name: usual[name] for name in ("chinese", "tolerance", "listed") if name in usual},
     )
 
 
@@ -145,14 +210,6 @@ def _language_task(row: Row, task_type: str, level: str) -> str:
         f'{row.place}: "task_type" does not say which language task this is. The columns found are '
         f"{some(list(row.fields), 30)}. Write 1, 2 or 3 there, or name the column with --field task_type=COLUMN."
     )
-
-
-def _checked_key(row: Row, key: str, task: str) -> str:
-    if task == PAIRS and read_pairs(key) is None:
-        raise InputError(f'{row.place}: the answer is not a list of pairs. Write [{{"wrong": "…", "right": "…"}}].')
-    if task == "physics" and not read_key([key]):
-        raise InputError(f'{row.place}: the answer "{key[:40]}" is not an option. Write its letter, such as B.')
-    return key
 
 
 def _read_answer(value: Any) -> str:
@@ -174,6 +231,9 @@ def _read_options(value: Any) -> str:
     return "\n".join(option if is_lettered else f"{letter}. {option}" for letter, option in options)
 
 
+# Prompts
+
+_PLACEHOLDER = re.compile(r"<image[ _](\d{1,2})>")
 _TASKS = {
     "en": {
         MARKING: "Copy the sentence in the picture. Write X in place of each character that does not exist, and "
@@ -185,6 +245,8 @@ _TASKS = {
         "chemistry": "Count the atoms of each element in the structure in the picture. End with the counts in a "
         r"box, in the form \boxed{C: 2, H: 6, O: 1}.",
         "physics": r"Answer the multiple-choice question, using the diagram. End with the letter in \boxed{}.",
+        VALUE: r"Solve the problem. End with the final answer in \boxed{}.",
+        DIAGNOSIS: "Answer the question about the diagram. Name each error, and say where it is.",
         "math": r"Solve the problem. End with the final answer in \boxed{}.",
         "culture": r"The emoji spell {target}, by their meanings or their sounds. End with it in \boxed{}.",
     },
@@ -195,6 +257,8 @@ _TASKS = {
         SENTENCE: "请改正图中句子里所有的错别字，其余内容不要改动。只回复改正后的句子。",
         "chemistry": r"请数出图中结构里每种元素的原子个数，最后按 \boxed{C: 2, H: 6, O: 1} 的格式给出结果。",
         "physics": r"请结合图示回答这道选择题，最后把选项字母写在 \boxed{} 里。",
+        VALUE: r"请解答这道题，最后把答案写在 \boxed{} 里。",
+        DIAGNOSIS: "请回答关于这幅图的问题。指出每一处错误，并说明它的位置。",
         "math": r"请解答这道题，最后把答案写在 \boxed{} 里。",
         "culture": r"这些表情符号用含义或读音表示{target}。请猜出它，最后把它写在 \boxed{} 里。",
     },
@@ -218,7 +282,8 @@ def examples_for(question: Question, paper: Paper, shots: int) -> list[Question]
         other
         for other in paper.questions
         if (other.subject, other.extra["culture_subset"]) == ("culture", question.extra["culture_subset"])
-        and plain(other.answer[0]).casefold() != plain(question.answer[0]).casefold()
+        and not other.damage
+        and plain(other.answer[0]).casefold() != plain("".join(question.answer)).casefold()
         and (other.text, other.images) != (question.text, question.images)
     )
     examples = list(itertools.islice(others, shots))
@@ -233,9 +298,9 @@ def build_prompt(question: Question, examples: list[Question], subset: str, lang
     example, answer, now = _LABELS[language]
     parts: list[str | Picture] = [task]
     for other in examples:
-        parts += [example, *_shown(other), rf"{answer}\boxed{{{other.answer[0]}}}"]
+        parts += [example, *_shown(other, language), rf"{answer}\boxed{{{other.answer[0]}}}"]
     merged: list[str | Picture] = []
-    for part in [*parts, *([now] if examples else []), *_shown(question)]:
+    for part in [*parts, *([now] if examples else []), *_shown(question, language)]:
         if merged and isinstance(part, str) and isinstance(merged[-1], str):
             merged[-1] += f"\n\n{part}"
         else:
@@ -243,5 +308,12 @@ def build_prompt(question: Question, examples: list[Question], subset: str, lang
     return Prompt("", tuple(merged))
 
 
-def _shown(question: Question) -> list[str | Picture]:
-    return [*(Picture((path,)) for path in question.images), *filter(None, [question.text])]
+def question_text(question: Question, language: str) -> str:
+    return str(question.extra.get("chinese", question.text) if language == "zh" else question.text)
+
+
+def _shown(question: Question, language: str) -> Sequence[str | Picture]:
+    text = question_text(question, language)
+    if _PLACEHOLDER.search(text):
+        return interleave(text, question.images, _PLACEHOLDER)
+    return [*(Picture((path,)) for path in question.images), *filter(None, [text])]
