@@ -60,13 +60,18 @@ def referral(question: Question, answer: str, unboxed: bool, reason: str) -> Ref
 def mark_answer(question: Question, answers: Sequence[str], unboxed: bool, verify: bool) -> Mark | Referral:
     key, subject, first = key_of(question), question.subject.lower(), answers[0]
     verdict = compare_typed(key, first, subject)
-    if verdict.right is False and key.kind in _LIST_TYPES and len(distinct := dict.fromkeys(answers)) > 1:
-        together = compare_typed(key, ", ".join(distinct), subject)
-        verdict = verdict if together.right is False else Verdict(None, "the answer may be spread over several boxes")
+    if verdict.right is False and _may_have_a_box_for_each_value(key, answers, subject):
+        verdict = Verdict(None, "the answer may be spread over several boxes")
     if verdict.right is None:
         undecided = referral(question, first, unboxed, verdict.reason)
         return undecided if verify else counted_as_wrong(undecided)
     return Mark(question.points * verdict.right, verdict.right, _shortened(first), verdict.reason, unboxed=unboxed)
+
+
+def _may_have_a_box_for_each_value(key: Key, boxes: Sequence[str], subject: str) -> bool:
+    count = len(key.values)
+    readings = (boxes[:count], boxes[-count:]) if 1 < count <= len(boxes) else ()
+    return any(compare_typed(key, ", ".join(values), subject).right is not False for values in readings)
 
 
 def _shortened(text: str) -> str:
