@@ -192,7 +192,7 @@ def has_single_backslash(literal: str) -> bool:
 def _is_in_formula(source: str, match: re.Match[str]) -> bool:
     start = match.start(2) - 1
     before, after = source[max(0, start - 4) : start], source[match.end() : match.end() + 4]
-    if _LINE_END.search(source, max(0, start - 40), start):
+    if _LINE_END.search(source, max(0, start - 40), start) or (match[2] == "ni" and after[:2] in (". ", ") ")):
         return False
     delimiter = _open_delimiter(source, match)
     if delimiter in ("$", r"\\("):

@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...files.documents import Row, read_json, read_rows
 from ...files.storage import locked
 from ...grading.verdict import Verdict
+from ...questions.damage import why_damaged
 from ...questions.values import read_string
 from ...records import Mark, Paper, Prompt, Question, Referral, Reply, Script, Source, Task
 from ...settings import Settings
@@ -223,11 +224,11 @@ def read_replies(folder: Path, paper: Paper) -> dict[str, list[Reply]]:
 
 def write_outputs(folder: Path, scripts: Sequence[Script], paper: Paper) -> list[Path]:
     cells = grouped(scripts, lambda script: cell_of(script.question))
-    sizes = Counter(map(cell_of, paper.questions))
+    sizes = Counter(cell_of(question) for question in paper.questions if not why_damaged(question))
     scores = {
         cell: level_scores(group)
         for cell, group in cells.items()
-        if all_marked(group) and len(by_question(group)) == sizes[cell]
+        if all_marked(group) and len(by_question(group)) >= sizes[cell]
     }
     partial = ["/".join(cell) for cell, group in cells.items() if cell not in scores and any(s.mark for s in group)]
     if partial:

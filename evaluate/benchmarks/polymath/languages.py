@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...errors import InputError
+from ...errors import missing_extra
 
 _LATIN = "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ"
 _HAN, _KANA, _HANGUL = "\u3400-\u9fff", "\u3040-\u30ff", "\uac00-\ud7af"
@@ -87,10 +87,7 @@ def _detector(languages: tuple[str, ...]) -> Any:
     try:
         from lingua import IsoCode639_1, LanguageDetectorBuilder
     except ImportError:
-        raise InputError(
-            "PolyMath's language consistency needs the `polymath` extra: "
-            "run `bash setup.sh polymath`, or `pip install '.[polymath]'`."
-        ) from None
+        raise missing_extra("polymath", "PolyMath's language consistency") from None
     codes = [getattr(IsoCode639_1, code.upper()) for code in languages]
     return LanguageDetectorBuilder.from_iso_codes_639_1(*codes).with_preloaded_language_models().build()
 
