@@ -155,6 +155,7 @@ def test_commands_that_lost_their_backslash_in_the_published_files_are_restored(
         "$S\ne\\emptyset$, i \neq j": r"$S\ne\emptyset$, i \neq j",
         "$\ffrac{b}{a} + \f\\frac{b}{a}$": r"$\frac{b}{a} + \frac{b}{a}$",
         matrix: matrix,
+        "$P \\ne A.$\ue020\nFind it.": "$P \\ne A.$\nFind it.",
     }
     write_lines(tmp_path / "PolyMath/data/en/top.jsonl", [{"question": text, "answer": "1"} for text in published])
     flags = ["--benchmark", "polymath", "--dataset", "PolyMath", "--language", "en", "--level", "top"]

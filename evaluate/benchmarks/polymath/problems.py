@@ -76,8 +76,8 @@ def question_id(cell: Cell, index: int) -> str:
 def read_problem(row: Row, cell: Cell, index: int) -> Question:
     return Question(
         id=question_id(cell, index),
-        text=required(row, "question", lambda value: read_string(_with_backslashes(value))),
-        answer=(", ".join(required(row, "answer", lambda value: read_list(_with_backslashes(value)))),),
+        text=required(row, "question", lambda value: read_string(_repaired(value))),
+        answer=(", ".join(required(row, "answer", lambda value: read_list(_repaired(value)))),),
         kind=BLANK,
         point_value=1.0,
         subject="math",
@@ -85,9 +85,12 @@ def read_problem(row: Row, cell: Cell, index: int) -> Question:
     )
 
 
-def _with_backslashes(value: Any) -> Any:
-    r"""Some published problems passed through an unescaped string, so their \frac is a form feed and "rac"."""
-    return restore_backslashes(value) if isinstance(value, str) else value
+def _repaired(value: Any) -> Any:
+    r"""Some published problems passed through an unescaped string, so their \frac is a form feed and "rac".
+
+    One was copied from a web page, and has the slash that KaTeX draws over = after its formula.
+    """
+    return restore_backslashes(value).replace("$\ue020", "$") if isinstance(value, str) else value
 
 
 def dataset_folder(dataset: str, cells: Sequence[Cell]) -> tuple[Path, str | None]:
