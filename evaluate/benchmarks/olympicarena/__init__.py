@@ -76,7 +76,7 @@ class OlympicArena(Benchmark):
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
         if is_program(question):
             return _check_program(question, reply, sitting)
-        answers, unboxed = final_answers(question, reply)
+        answers, unboxed = final_answers(reply.text)
         if not (answer := answers[0]):
             return Mark(0.0, False, "", "the reply is empty")
         if unboxed and sitting.settings.marking.strict_box:
@@ -106,7 +106,7 @@ class OlympicArena(Benchmark):
 
 
 def _check_program(question: Question, reply: Reply, sitting: Sitting) -> Mark | Check:
-    program = find_program(answer_text(reply.text, question.text))
+    program = find_program(reply.text)
     if not program:
         return Mark(0.0, False, "", "the reply has no fenced Python program")
     allow_unsandboxed = bool(sitting.source.options.get("allow_unsandboxed"))
@@ -205,9 +205,10 @@ def _answers(path: Path) -> dict[str, Any]:
 def _entry(question: Question, replies: Sequence[Reply]) -> str | list[str] | None:
     if not replies:
         return None
+    texts = [answer_text(reply.text, question.text) for reply in replies]
     if is_program(question):
-        return [find_program(answer_text(reply.text, question.text)) or "" for reply in replies]
-    answers, _ = final_answers(question, replies[0])
+        return [find_program(text) or "" for text in texts]
+    answers, _ = final_answers(texts[0])
     return leaderboard_form(question.extra["answer_type"], answers[0])
 
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ...grading import answer_text, find_boxes
+from ...grading import find_boxes
 from ...grading.compare import compare_values
 from ...grading.keys import read_letters
 from ...grading.markup import LONGEST, is_enclosed, plain, split_outside_brackets, squeeze
 from ...grading.numbers import read_number
 from ...grading.verdict import Verdict
-from ...records import Mark, Question, Referral, Reply
+from ...records import Mark, Question, Referral
 from ...workers.sandbox import Limits, choose_isolation, run_program
 from ..scores import counted_as_wrong
 
@@ -35,9 +35,8 @@ class Key:
         return "" if unit.lower() in ("none", "null") else unit
 
 
-def final_answers(question: Question, reply: Reply) -> tuple[list[str], bool]:
+def final_answers(text: str) -> tuple[list[str], bool]:
     """The boxes, or else the whole reply; and whether it was unboxed. The first is the benchmark's answer."""
-    text = answer_text(reply.text, question.text)
     boxes = find_boxes(text)
     return (boxes, False) if boxes else ([text.strip()], True)
 

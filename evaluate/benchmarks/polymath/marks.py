@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 
-from ...grading import answer_text, find_boxes, warm_up
+from ...grading import find_boxes, warm_up
 from ...grading.compare import compare_values
 from ...grading.markup import plain
 from ...grading.verdict import Verdict
@@ -34,7 +34,7 @@ def consistency(question: Question, reply: Reply) -> dict[str, bool]:
 
 
 def mark_reply(question: Question, reply: Reply, always_verify: bool, verify: bool) -> Mark | Referral:
-    boxes = find_boxes(answer_text(reply.text, question.text))
+    boxes = find_boxes(reply.text)
     verdict = Verdict(None, "--always-verify")
     if boxes and not always_verify:
         verdict = compare_answer(question.answer[0], boxes[0], question.extra["language"], question.text)
@@ -43,7 +43,7 @@ def mark_reply(question: Question, reply: Reply, always_verify: bool, verify: bo
 
 
 def with_verdict(question: Question, reply: Reply, verdict: Verdict) -> Mark | Referral:
-    boxes = find_boxes(answer_text(reply.text, question.text))
+    boxes = find_boxes(reply.text)
     if not boxes:
         return Mark(0.0, False, "", "the answer has no box" if reply.text.strip() else "the answer is empty")
     if verdict.right is None:

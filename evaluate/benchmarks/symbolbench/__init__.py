@@ -113,7 +113,7 @@ class SymbolBench(Benchmark):
         return question.extra["task"] in ("culture", DIAGNOSIS)
 
     def mark(self, question: Question, reply: Reply, sitting: Sitting) -> Mark | Referral | Check:
-        options, text = replace(sitting.settings.marking, partial_credit="none"), answer_text(reply.text, question.text)
+        options, text = replace(sitting.settings.marking, partial_credit="none"), reply.text
         if question.subject not in ("physics", "math") or question.extra["task"] == DIAGNOSIS:
             return marks.mark_reply(question, text, options)
         arguments = (question, text, options, reply.truncated)
@@ -288,7 +288,8 @@ def _line(script: Script, reply: Reply | None) -> dict[str, Any]:
     line = {**script.question.extra["source"], "prediction": reply.text if reply else None}
     if reply and script.question.subject == "math":
         thinking = f"<think>{reply.reasoning}</think>\n" if reply.reasoning else ""
-        line |= {"prediction": [reply.text, *find_boxes(reply.text)][-1], "model_output": thinking + reply.text}
+        boxes = find_boxes(answer_text(reply.text, script.question.text))
+        line |= {"prediction": boxes[-1] if boxes else reply.text, "model_output": thinking + reply.text}
     return line | {"sample": script.sample} if script.sample else line
 
 

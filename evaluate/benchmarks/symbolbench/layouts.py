@@ -59,7 +59,7 @@ def with_usual_fields(rows: Sequence[Row], path: Path) -> Iterator[tuple[Row, di
     for row in (single for whole in rows for single in _one_for_each_pair(whole)):
         if "QA_pair" in row.fields:
             usual = _mathematics(row)
-        elif row.fields.keys() & {"question_en", "question_zh"} and "question" not in row.fields:
+        elif _has_the_physics_fields(row.fields):
             usual = _physics(row, path)
         elif row.fields.get("domain") == "culture" and "image_id" in row.fields:
             picture = optional(row, "image_id", read_string)
@@ -70,6 +70,12 @@ def with_usual_fields(rows: Sequence[Row], path: Path) -> Iterator[tuple[Row, di
             seen[name := usual["id"]] += 1
             usual["id"] = f"{name}_{seen[name]}" if seen[name] > 1 else name
         yield row, {name: value for name, value in usual.items() if value}
+
+
+def _has_the_physics_fields(fields: dict[str, Any]) -> bool:
+    names = fields.keys()
+    is_theirs = names & {"question_en", "question_zh"} and names & {"image_1", "image_id", "solution_en", "context"}
+    return bool(is_theirs) and "question" not in names and not isinstance(fields.get("answer"), dict)
 
 
 def _one_for_each_pair(row: Row) -> list[Row]:
@@ -133,7 +139,7 @@ def _texts(row: Row, before: str) -> dict[str, str]:
 def folder_of_pictures(beside: Path, names: Sequence[str]) -> Path | None:
     """The folder, of those beside the file, that has most of these pictures."""
     counts: Counter[Path] = Counter()
-    for folder in [beside, *filter(Path.is_dir, beside.iterdir())] if names else ():
+    for folder in [beside, *filter(Path.is_dir, beside.glob("*"))] if names else ():
         with contextlib.suppress(OSError):
             files = {file.name for file in folder.iterdir()}
             counts[folder] = sum(any(name + suffix in files for suffix in _SUFFIXES) for name in names)
