@@ -121,7 +121,7 @@ def test_another_tools_submission_is_marked_and_left_as_it_is(cli, tmp_path):
     cli("evaluate", *common, status=1)
     cli("metric", *common, status=1)
     row = sheet_row(tmp_path, "olympicarena__val", "m")
-    assert (row["accuracy"], row["missing"]) == (75, 1)
+    assert [row[name] for name in ("accuracy", "accuracy_min", "accuracy_max", "missing")] == [None, 50, 83.3, 1]
     assert row.get("accuracy_any_sample") is None
     assert read_json(path) == answers
 

@@ -10,10 +10,10 @@ from livek12bench.evaluate.benchmarks.polymath.marks import compare_answer
 from livek12bench.evaluate.benchmarks.symbolbench.marks import (
     Matches,
     edit_distance,
+    match_marks,
+    match_pairs,
     read_atom_counts,
     read_pairs,
-    tally_marks,
-    tally_pairs,
 )
 
 
@@ -92,7 +92,7 @@ def test_polymath_answers(key, answer, language, right):
 
 
 @pytest.mark.parametrize(
-    ("key", "answer", "tally"),
+    ("key", "answer", "matches"),
     [
         ("今天X气很X。", "今天X气很X", (2, 0, 0)),
         ("今天X气很X", "今Ｘx气很好", (1, 1, 1)),
@@ -102,15 +102,15 @@ def test_polymath_answers(key, answer, language, right):
         ("今天天气很好", "今天天气很好", (0, 0, 0)),
     ],
 )
-def test_marks_on_characters(key, answer, tally):
-    assert tally_marks(key, answer) == tally
+def test_marks_on_characters(key, answer, matches):
+    assert match_marks(key, answer) == matches
 
 
 def test_f1_pools_the_counts():
-    tally = Matches.total([(2, 0, 0), (1, 1, 1), (0, 0, 2)])
-    assert (tally.precision, tally.recall, tally.f1) == pytest.approx((3 / 4, 3 / 6, 0.6))
+    matches = Matches.total([(2, 0, 0), (1, 1, 1), (0, 0, 2)])
+    assert (matches.precision, matches.recall, matches.f1) == pytest.approx((3 / 4, 3 / 6, 0.6))
     assert Matches(0, 1, 1).f1 == 0
-    assert tally_pairs([("在", "再"), ("在", "再")], [("在", "再"), ("再", "在")]) == (1, 1, 1)
+    assert match_pairs([("在", "再"), ("在", "再")], [("在", "再"), ("再", "在")]) == (1, 1, 1)
 
 
 @pytest.mark.parametrize(

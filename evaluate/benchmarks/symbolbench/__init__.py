@@ -200,8 +200,12 @@ def _figures(scripts: Sequence[Script]) -> dict[str, Any]:
     tasks = grouped(marked, lambda script: script.question.extra["task"])
     for task, name in _F1_NAMES.items():
         if task in tasks:
-            tally = Matches.total(_measured(script, "tally") for script in tasks[task])
-            found |= {f"{name}_precision": tally.precision, f"{name}_recall": tally.recall, f"{name}_f1": tally.f1}
+            total = Matches.total(_measured(script, "tally") for script in tasks[task])
+            found |= {
+                f"{name}_precision": total.precision,
+                f"{name}_recall": total.recall,
+                f"{name}_f1": total.f1,
+            }
     if SENTENCE in tasks:
         found["exact_match"] = fmean(not _measured(script, "edit_distance") for script in tasks[SENTENCE])
         for name in ("edit_distance", "normalized_edit_distance"):

@@ -101,16 +101,16 @@ def _mark_within_tolerance(question: Question, box: str, verdict: Mark | Referra
 def _language(task: str, key: str, answer: str, reply: str) -> tuple[str, bool, str, dict[str, object]]:
     if task == PAIRS:
         pairs = read_pairs(reply.replace(r"\{", "{").replace(r"\}", "}")[-4 * _LONGEST :])
-        tally = tally_pairs(read_pairs(key) or (), pairs or ())
+        matches = match_pairs(read_pairs(key) or (), pairs or ())
         shown = ", ".join("→".join(pair) for pair in pairs or ())
-        reason = "the reply holds no list of pairs" if pairs is None else f"pairs: {tally}"
-        return shown, pairs is not None and tally.perfect, reason, {"tally": list(tally)}
+        reason = "the reply holds no list of pairs" if pairs is None else f"pairs: {matches}"
+        return shown, pairs is not None and matches.perfect, reason, {"tally": list(matches)}
     # A sentence may itself hold words like "the answer is".
     answer = _unwrapped(_FENCE.sub("", reply) if _LABEL.search(key) and not find_boxes(reply) else answer, key)
     if task == MARKING:
-        tally, copied = tally_marks(key, answer), is_a_copy(key, answer)
-        reason = f"marks: {tally}" + ("" if copied else "; the reply is not a copy of the sentence")
-        return answer, tally.perfect and copied, reason, {"tally": list(tally)}
+        matches, copied = match_marks(key, answer), is_a_copy(key, answer)
+        reason = f"marks: {matches}" + ("" if copied else "; the reply is not a copy of the sentence")
+        return answer, matches.perfect and copied, reason, {"tally": list(matches)}
     assert task == SENTENCE
     distance, share = edit_distance(key, answer)
     figures = {"edit_distance": distance, "normalized_edit_distance": share}
@@ -161,8 +161,8 @@ class Matches(NamedTuple):
     misses: int
 
     @classmethod
-    def total(cls, tallies: Iterable[Iterable[int]]) -> "Matches":
-        return cls(*map(sum, zip((0, 0, 0), *tallies, strict=True)))
+    def total(cls, counts: Iterable[Iterable[int]]) -> "Matches":
+        return cls(*map(sum, zip((0, 0, 0), *counts, strict=True)))
 
     @property
     def perfect(self) -> bool:
@@ -206,7 +206,7 @@ def is_a_copy(key: str, answer: str) -> bool:
     return edit_distance(_characters(key), _characters(answer))[1] <= 0.5
 
 
-def tally_marks(key: str, answer: str) -> Matches:
+def match_marks(key: str, answer: str) -> Matches:
     """Compare the places marked X. A copy of another length is aligned first, so a dropped character shifts none."""
     from rapidfuzz.distance import Levenshtein
 
@@ -219,7 +219,7 @@ def tally_marks(key: str, answer: str) -> Matches:
     return Matches(hits, answer.count(_MARK) - hits, key.count(_MARK) - hits)
 
 
-def tally_pairs(key: Iterable[Pair], answer: Iterable[Pair]) -> Matches:
+def match_pairs(key: Iterable[Pair], answer: Iterable[Pair]) -> Matches:
     wanted, given = Counter(key), Counter(answer)
     return Matches((wanted & given).total(), (given - wanted).total(), (wanted - given).total())
 

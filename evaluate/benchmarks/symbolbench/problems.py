@@ -43,7 +43,7 @@ _TASK_WORDS = {
     PAIRS: r"(?<!\d)2(?!\d)|misspel|miswrit|pair|json",
     SENTENCE: r"(?<!\d)3(?!\d)|sentence|correct",
 }
-_MOST_LACKING = 0.1  # the share of an emoji workbook's pictures that may be absent, before the folder is in doubt
+_MOST_LACKING = 0.1  # the share of an emoji workbook's pictures that may be absent, if the folder is the right one
 _SHEET = re.compile(r", sheet (.+), row \d+$")
 
 
