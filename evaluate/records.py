@@ -268,6 +268,7 @@ class Mark:
     votes: tuple[Vote, ...] = ()
     figures: Mapping[str, Any] = field(default_factory=dict)  # a benchmark's own measurements, as JSON values
     reading: Reading | None = None
+    right_parts: tuple[bool, ...] = ()  # by rule, and only where the paper prints each blank's points
 
     @property
     def split(self) -> bool:
@@ -300,8 +301,59 @@ OVERRIDE = "override"  # who gave a mark that a person corrected
 
 
 @dataclass(frozen=True)
+class Scheme:
+    """The marking scheme that a reply is marked by: the question's own, or a model's draft."""
+
+    steps: tuple[Step, ...] = ()
+    drafted_by: str = ""
+    is_edited: bool = False  # a person has corrected the draft
+
+    @property
+    def step_ids(self) -> list[str]:
+        """Each ties a correction to one step, for as long as that step stays as it is."""
+        texts = (
+            f"{step.part} {step.points:g} {step.criterion} {self.steps[:place].count(step)}"
+            for place, step in enumerate(self.steps)
+        )
+        return [xxhash.xxh3_64_hexdigest(text.encode("utf-8", "surrogatepass"))[:10] for text in texts]
+
+
+@dataclass(frozen=True)
+class StepVote:
+    verifier: str
+    awards: tuple[float, ...]  # the points that it gave for each step
+    text: str  # where it cites the reply for each step
+
+    @property
+    def points(self) -> float:
+        return round(math.fsum(self.awards), 9)
+
+
+@dataclass(frozen=True)
+class StepMarks:
+    """What a reply earns in the exam: for its steps, or for its final answer if it is a choice or a blank."""
+
+    points: float
+    marked_by: str
+    reason: str
+    scheme: Scheme = Scheme()
+    awards: tuple[float, ...] = ()  # for each step. They add up to `points`, unless a person marked the whole reply
+    votes: tuple[StepVote, ...] = ()
+    corrected: tuple[int, ...] = ()  # the places of the steps that a person marked
+
+    def with_awards(self, given: Mapping[str, float], note: str) -> "StepMarks":
+        """`given` has a person's points, by the steps' ids."""
+        ids = self.scheme.step_ids if given else ()
+        if not (places := tuple(place for place, name in enumerate(ids) if name in given)):
+            return self
+        awards = tuple(given.get(name, award) for name, award in zip(ids, self.awards, strict=True))
+        points = round(math.fsum(awards), 9)
+        return replace(self, points=points, marked_by=OVERRIDE, reason=note, awards=awards, corrected=places)
+
+
+@dataclass(frozen=True)
 class Correction:
-    """A person's word on one reply. With neither `points` nor `errors`, it withdraws the one before it."""
+    """A person's word on one reply. With no `points`, `errors` or `steps`, it withdraws the one before it."""
 
     reply: str  # the reply's id
     points: float | None = None
@@ -309,13 +361,15 @@ class Correction:
     errors: int | None = None
     note: str = ""
     time: float = 0.0  # seconds since 1970
+    steps: Mapping[str, float] = field(default_factory=dict)  # points, by `Scheme.step_ids`
 
     @property
     def withdraws(self) -> bool:
-        return self.points is None and self.errors is None
+        return self.points is None and self.errors is None and not self.steps
 
 
 SOLVER, VERIFIER, CRITIC = "solver", "verifier", "critic"
+DRAFTER, STEP_VERIFIER = "scheme drafter", "step verifier"
 
 
 @dataclass(frozen=True)
@@ -332,6 +386,7 @@ class Script:
     spend: Mapping[str, Spend] = field(default_factory=dict)  # by role, over every call ever paid for
     problem: str = ""  # why it has no reply or no mark, where the last command that tried could tell
     corrections: tuple[Correction, ...] = ()  # all that were ever made, the oldest first
+    steps: StepMarks | None = None  # only in a run that was marked with `--steps`
 
     @property
     def correction(self) -> Correction | None:
@@ -341,20 +396,29 @@ class Script:
         own = [one for one in self.corrections if one.reply == self.reply.id]
         return own[-1] if own and not own[-1].withdraws else None
 
+    @property
+    def step_points(self) -> float | None:
+        """A person's mark of the whole reply stands for its steps too, even where no panel has awarded them."""
+        if self.steps:
+            return self.steps.points
+        return self.mark.points if self.mark and self.mark.marked_by == OVERRIDE else None
+
     def corrected(self) -> "Script":
         """With its correction in place of what the rules and judges gave."""
         if not (correction := self.correction):
             return self
-        mark, critique, full = self.mark, self.critique, self.question.points
+        mark, critique, full, steps = self.mark, self.critique, self.question.points, self.steps
         if (points := correction.points) is not None:
             if correction.out_of and correction.out_of != full:
                 points = points / correction.out_of * full
             given = Mark(points, points >= full, "", correction.note or "Overridden.", OVERRIDE)
             mark = replace(mark or given, points=points, correct=given.correct, reason=given.reason, marked_by=OVERRIDE)
+            steps = steps and replace(steps, points=points, marked_by=OVERRIDE, reason=given.reason)
+        steps = steps and steps.with_awards(correction.steps, correction.note or "Overridden.")
         if (errors := correction.errors) is not None:
             none = Critique(critique.critic if critique else "", critique.text if critique else "", 0, *[False] * 3)
             critique = replace(critique if critique and errors else none, errors=errors)
-        return replace(self, mark=mark, critique=critique)
+        return replace(self, mark=mark, critique=critique, steps=steps)
 
 
 @dataclass(frozen=True)

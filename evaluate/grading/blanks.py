@@ -12,6 +12,7 @@ from .markup import LONGEST, plain, split_outside_brackets, squeeze
 from .numbers import is_constant, read_number
 from .relations import split_name
 from .sets import is_same_within, range_variable
+from .steps import NO_BOX
 from .units import is_quantity, is_the_only_unit
 from .verdict import Comparer, Verdict, never_wrong, step_budget
 from .votes import award
@@ -49,7 +50,7 @@ def mark_values(question: Question, answer: str, options: MarkingOptions, compar
     if not reason and any(POINTER.search(plain(part)) for part in parts):
         reason = "the key gives no final value for a part"
     if not reason and options.strict_box and finals.unboxed:
-        return Mark(0.0, False, finals.shown, "no box, and --strict-box is set", unboxed=True)
+        return Mark(0.0, False, finals.shown, NO_BOX, unboxed=True)
     if reason := reason or finals.why_unsure:
         return Referral(finals.shown_with_rivals, reason, for_judges, finals.unboxed)
 
@@ -67,7 +68,8 @@ def mark_values(question: Question, answer: str, options: MarkingOptions, compar
         return Referral(finals.shown_with_rivals, "; ".join(reasons), for_judges, finals.unboxed)
     right = sum(bool(verdict.right) for verdict in verdicts)
     points = round(award(question.points, right, len(parts)), 2) if right < len(parts) else float(question.points)
-    return Mark(points, right == len(parts), finals.shown, "; ".join(reasons), unboxed=finals.unboxed)
+    mark = Mark(points, right == len(parts), finals.shown, "; ".join(reasons), unboxed=finals.unboxed)
+    return replace(mark, right_parts=tuple(bool(one.right) for one in verdicts)) if question.marking_scheme else mark
 
 
 def _judge_parts(parts: tuple[str, ...], finals: FinalValues, asked: Requirements, compare: Comparer) -> list[Verdict]:

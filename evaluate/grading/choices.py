@@ -1,6 +1,5 @@
 """Marks a multiple-choice reply. If the options that it chooses are not plain, a model reads them."""
 
-import math
 import re
 from collections import deque
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from .extraction import read_finals
 from .keys import JOIN, LONE_LETTER, PrintedOptions, choice_key, key_parts, read_options, without_prefix
 from .markup import LONGEST, Box, locate_boxes, plain
 from .replies import may_run_on
+from .steps import NO_BOX, stated_credit
 from .verdict import Comparer
 from .wording import Requirements
 
@@ -43,7 +43,7 @@ def mark_choice(
         chosen = replace(chosen, why_unsure="the reply runs on into another question")
     letters = "" if chosen.why_unsure else "".join(sorted(chosen.letters))
     if options.strict_box and chosen.unboxed:
-        return Mark(0.0, False, letters, "no box, and --strict-box is set", unboxed=True)
+        return Mark(0.0, False, letters, NO_BOX, unboxed=True)
     if chosen.why_unsure:
         return Referral("", chosen.why_unsure, key_parts(question), chosen.unboxed, to_reader=True)
     return replace(_mark_letters(question, letters, options), unboxed=chosen.unboxed)
@@ -82,22 +82,14 @@ def _mark_letters(question: Question, letters: str, options: MarkingOptions) -> 
     if set(letters) == key:
         return Mark(float(question.points), True, letters, f"chose {letters}, as the key does")
     points, reason = 0.0, f"chose {letters}; the key is {''.join(sorted(key))}"
-    if set(letters) < key and options.partial_credit != "none":
-        points, rule = _partial_credit(question, len(letters) / len(key), options.partial_credit)
-        reason += f"; {rule}"
+    if options.partial_credit == "stated" and (stated := stated_credit(question, frozenset(letters), key)) is not None:
+        points, reason = stated, f"{reason}; the paper's partial credit"
+    elif set(letters) < key and options.partial_credit == "stated":
+        reason += "; the question states no usable partial_points"
+    elif set(letters) < key and options.partial_credit != "none":
+        share = 0.5 if options.partial_credit == "half" else len(letters) / len(key)
+        points, reason = round(question.points * share, 2), f"{reason}; {options.partial_credit} credit"
     return Mark(points, False, letters, reason)
-
-
-def _partial_credit(question: Question, share: float, scheme: str) -> tuple[float, str]:
-    if scheme != "stated":
-        return round(question.points * (0.5 if scheme == "half" else share), 2), f"{scheme} credit"
-    try:
-        stated = float(question.extra.get("partial_points", "nan"))
-    except (TypeError, ValueError):
-        stated = math.nan
-    if 0 <= stated < question.points:
-        return stated, "the paper's partial credit"
-    return 0.0, "the question states no usable partial_points"
 
 
 # Which options the whole reply settles on

@@ -14,6 +14,7 @@ from ..store.conversion import Filters, SolverFacts, UnplacedError
 from ..store.manifest import Manifest, read_manifest
 from ..store.paths import RunFiles, find_runs, run_files
 from ..store.run import Run
+from ..store.steps import Drafts
 from ..terminal import warn
 from .judges import other_judges
 from .selection import Selection, default_run_id
@@ -67,7 +68,7 @@ def read_run(
 ) -> Run:
     """With what earlier releases stored converted. LiteLLM's list is consulted only where that needs it."""
     run, settings = Run(files, manifest, paper, filters, write), selection.sitting.settings
-    solving = manifest.stages.get("solve", {})
+    run.drafts, solving = Drafts(settings.prediction_dir), manifest.stages.get("solve", {})
     limit = str(solving.get("settings", {}).get("max_tokens"))
     facts = SolverFacts(
         max_tokens=int(limit) if limit.isdecimal() else None,

@@ -18,7 +18,7 @@ def read_corrections(metrics: Mapping[str, Any], path: Path) -> tuple[Correction
         return ()
     try:
         return tuple(_correction(**fields) for fields in metrics[KEY])
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, AttributeError):
         raise InputError(
             f"{path} has `{KEY}` that are damaged, or from a later release, and was left as it is. "
             "Repair them, or upgrade livek12bench."
@@ -40,7 +40,7 @@ def united(own: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
 
 def _correction(version: int, **fields: Any) -> Correction:
     correction = Correction(**fields)
-    numbers = correction.points, correction.out_of, correction.errors, correction.time
+    numbers = correction.points, correction.out_of, correction.errors, correction.time, *correction.steps.values()
     if version != VERSION or not all(0 <= (number or 0) < math.inf for number in numbers):
         raise ValueError(fields)
     return correction

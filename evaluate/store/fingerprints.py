@@ -111,5 +111,9 @@ def of_mark(question: Question, reply: str) -> str:
     return _quick_digest(question.kind, repr(float(question.points)), *question.answer, reply)
 
 
+def of_steps(question: Question, reply: str) -> str:
+    return _quick_digest(question.text, question.solution, of_mark(question, reply))
+
+
 def of_critique(question: Question, reply: str) -> str:
     return _quick_digest(question.solution, reply)

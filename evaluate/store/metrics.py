@@ -6,13 +6,14 @@ from typing import Any
 
 from ..grading.votes import award, process_scores, read_original_vote, read_vote
 from ..records import PANEL, RULE, Critique, Mark, Question, Reading, Vote
-from . import fingerprints
+from . import fingerprints, steps
 
 Fields = dict[str, Any]
 VOTE_PREFIX = "cot_"
 _MARK_KEYS = (
     *("correctness", "valid", "outcome_score", "extracted", "marked_by", "reason", "unboxed"),
     *("votes", "panel_split", "reading", "figures", "protocol", "mark_fingerprint", "mark_basis", "ARL_w"),
+    "right_parts",
 )
 _CRITIQUE_KEYS = ("process_eval", "critic", "error_num", "CIE", "LAE", "DRE", "critique_fingerprint")
 
@@ -23,6 +24,10 @@ def is_mark_key(name: str) -> bool:
 
 def is_critique_key(name: str) -> bool:
     return name in _CRITIQUE_KEYS
+
+
+def is_steps_key(name: str) -> bool:
+    return name == steps.KEY
 
 
 def without(metrics: Mapping[str, Any], *groups: Callable[[str], bool]) -> Fields:
@@ -60,6 +65,8 @@ def with_mark(
         fields |= {VOTE_PREFIX + vote.verifier: vote.text for vote in mark.votes}
     if mark.reading:
         fields["reading"] = asdict(mark.reading)
+    if mark.right_parts:
+        fields["right_parts"] = list(mark.right_parts)
     if mark.figures:
         fields["figures"] = dict(mark.figures)
     fields |= {"protocol": protocol, "mark_fingerprint": fingerprints.of_mark(question, reply), "mark_basis": basis}
@@ -95,6 +102,7 @@ def read_mark(metrics: Mapping[str, Any], question: Question, reply: str) -> Mar
         votes=votes,
         figures=metrics.get("figures", {}),
         reading=Reading(**metrics["reading"]) if "reading" in metrics else None,
+        right_parts=tuple(metrics.get("right_parts", ())),
     )
 
 

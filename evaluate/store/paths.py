@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 
 ORIGINAL_FOLDER = "predictions_e2e"
+SCHEMES_FOLDER = "marking_schemes"  # beside the models' folders
 _UNSAFE = re.compile(r'[<>:"|?*\x00-\x1f]' if os.name == "nt" else r"[\x00-\x1f]")
 _LONGEST_NAME_BYTES = 200
 
@@ -59,6 +60,6 @@ def find_runs(prediction_dir: Path, run_id: str | None = None) -> list[tuple[str
         for match in glob.glob(f"**/{name}{suffix}", root_dir=prediction_dir, recursive=True):  # noqa: PTH207
             path = Path(match)  # `glob` follows linked folders, which `Path.glob` does not
             folder = path.parent.as_posix().removeprefix(f"{ORIGINAL_FOLDER}/")
-            if folder not in (".", ORIGINAL_FOLDER) and not path.name.endswith(".manifest.json"):
+            if folder not in (".", ORIGINAL_FOLDER, SCHEMES_FOLDER) and not path.name.endswith(".manifest.json"):
                 found[folder, path.stem] = run_files(prediction_dir, folder, path.stem)
     return [(folder, files) for (folder, _), files in sorted(found.items())]

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from ..files.storage import remove_drafts, write_atomically
-from ..records import SOLVER, Correction, Paper, Question, Reply, Script
+from ..grading.steps import steps_from_mark
+from ..records import SOLVER, Correction, Mark, Paper, Question, Reply, Script, StepMarks
 from ..redaction import redact
 from . import conversion, corrections, fingerprints
 from .fingerprints import Fingerprint
@@ -16,6 +17,9 @@ from .matching import ids_can_shift, match
 from .paths import RunFiles
 from .predictions import COUNTED, read_contents, write_predictions
 from .sample import Fields, PaidCall, Sample, call_fields, reply_fields, take_over
+from .steps import Drafts, read_steps
+
+STEPS_STAGE = "steps"
 
 
 class Run:
@@ -26,6 +30,7 @@ class Run:
     ) -> None:
         self.files, self.manifest, self.paper = files, manifest, paper
         self.solver: str = manifest.stages.get("solve", {}).get("model") or manifest.model  # called under its label
+        self.drafts: Drafts | None = None  # without them, the run's step marks are not read
         self._writable = writable
         self._journal = Journal(files.journal)
         self._contents = read_contents(files)
@@ -71,6 +76,14 @@ class Run:
             for samples in [self.samples(question)]
             for index, sample in enumerate(samples)
         ]
+
+    def step_marks(self, question: Question, sample: Sample, mark: Mark | None) -> StepMarks | None:
+        """Those that follow from the mark are never stored, so they cannot go out of date."""
+        if not (mark and self.drafts):
+            return None
+        return steps_from_mark(question, mark) or read_steps(
+            sample.metrics, question, sample.fields["prediction"] or "", self.drafts, self.files.predictions
+        )
 
     def take_over(self, other: "Run", questions: Iterable[Question]) -> bool:
         """Returns whether anything was gained."""
@@ -229,6 +242,7 @@ class Run:
                 problem=self._failure("solve", question) or sample.why_set_aside,
             )
         mark, critique = sample.mark(question), sample.critique(question)
+        steps = self.step_marks(question, sample, mark) if STEPS_STAGE in self.manifest.stages else None
         return Script(
             question,
             self.model,
@@ -238,8 +252,9 @@ class Run:
             critique,
             excluded,
             sample.spend(),
-            problem="" if mark else self._failure("evaluate", question),
+            problem="" if steps else self._failure(STEPS_STAGE if mark else "evaluate", question),
             corrections=corrections.read_corrections(sample.metrics, self.files.predictions),
+            steps=steps,
         )
 
     def _failure(self, stage: str, question: Question) -> str:

@@ -11,6 +11,7 @@ from .fingerprints import Fingerprint
 
 Fields = dict[str, Any]
 _REPLY_KEYS = ("prediction", "reasoning", "finish_reason", "refusal", "metadata", "model", "fingerprint")
+_OF_THE_REPLY = (metrics.is_mark_key, metrics.is_critique_key, metrics.is_steps_key)
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ class Sample:
             self.fields.setdefault("calls", []).append(call | {"set_aside": reason} if reason else call)
         for key in _REPLY_KEYS:
             self.fields.pop(key, None)
-        self.set_metrics(metrics.without(self.metrics, metrics.is_mark_key, metrics.is_critique_key))
+        self.set_metrics(metrics.without(self.metrics, *_OF_THE_REPLY))
 
     def holds(self, call: Fields) -> bool:
         """Whether this very reply of the solver is here already, perhaps set aside."""
@@ -176,7 +177,7 @@ def take_over(own: Sample, other: Sample) -> bool:
         if not (call["role"] == SOLVER and own.holds(call)):
             gained |= own.add_call(call)
     if own.fields.get("prediction") == other.fields.get("prediction"):
-        for belongs in (metrics.is_mark_key, metrics.is_critique_key):
+        for belongs in _OF_THE_REPLY:
             theirs = {name: value for name, value in other.metrics.items() if belongs(name)}
             if theirs and not any(map(belongs, own.metrics)):
                 own.set_metrics(metrics.with_scores(own.metrics | theirs))
