@@ -72,7 +72,7 @@ def stated_credit(question: Question, chosen: frozenset[str], key: frozenset[str
         points = 0.0 if wrong and penalty is None else max(0.0, earned - wrong * (penalty or 0))
     elif wrong:
         return None
-    elif (rule := str(extra.get("partial_credit")).strip().lower()) in ("proportional", "none"):
+    elif (rule := str(extra.get("partial_credit") or "").strip().lower()) in ("proportional", "none"):
         points = round(question.points * right / len(key), 2) if rule == "proportional" else 0.0
     else:
         points = -1 if (stated := finite_number(extra.get("partial_points"))) is None else stated
