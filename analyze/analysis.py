@@ -19,11 +19,12 @@ from livek12bench.evaluate.terminal import print_table, printable, some, warn
 from .collection import TRANSLATION_SUFFIX
 from .duplicates import DuplicateIndex, Signature
 from .figures import place_figures
-from .flags import sort_flags
+from .flags import PaperFlags
 from .intake import PaperReader
 from .output import Sidecar, digest, is_edited, read_sidecar, write_paper
-from .paper import TOPICS, SourcePaper, as_record
+from .paper import TOPICS, Fields, SourcePaper, as_record
 from .rules.checks import check_keys
+from .rules.points import assume_points
 from .rules.records import Draft, named
 from .scans import cut_scans, printed_at
 from .text import with_boxes
@@ -38,7 +39,7 @@ class AnalysisConfig:
     model: str | None  # None: rules only
     transcribe: bool
     subject: str
-    fields: dict[str, str]
+    fields: Fields
     overwrite: bool
 
 
@@ -108,14 +109,14 @@ class Analysis:
 
     def _ask(self, papers: list[SourcePaper]) -> int:
         config = self.config
-        if not config.model and (own := [name for name in config.fields if name != TOPICS]):
+        if not config.model and (own := [name for name in config.fields.by_model if name != TOPICS]):
             warn(f"{some(own)} can only be extracted by a model, so --rules-only leaves it empty.")
         if not config.model or not papers:
             return COMPLETE
         from .asking import ask_model
 
         return ask_model(
-            papers, config.model, config.fields, config.transcribe, self.save_dir / _CALL_LOG, self.settings
+            papers, config.model, config.fields.by_model, config.transcribe, self.save_dir / _CALL_LOG, self.settings
         )
 
     def _write(self, paper: SourcePaper) -> bool:
@@ -126,6 +127,7 @@ class Analysis:
             if not self._may_write(paper.path):  # it may have been edited while the model worked
                 return False
             check_keys(parsed)
+            assume_points(parsed.questions, self.config.fields.usual_points)
             for code, message in paper.flags:
                 parsed.flag(code, message)
             self._find_pages(paper)
@@ -147,7 +149,7 @@ class Analysis:
                 paper.parsed.flag("no_scan", str(error))
 
     def _record(self, draft: Draft, paper: SourcePaper) -> dict[str, Any]:
-        record = as_record(draft, paper.name, self.config.fields)
+        record = as_record(draft, paper, self.config.fields.by_model)
         pages = {side: printed_at(lines, paper.text, self.save_dir) for side, lines in record["source_lines"].items()}
         return record | {"source_pages": pages} if any(pages.values()) else record
 
@@ -167,10 +169,12 @@ def _print_papers(papers: Sequence[SourcePaper], save_dir: Path) -> None:
         flags += [f"question{'s' * (len(some) > 1)} {named(some)}: {flag}" for flag, some in sharing.items()]
         more = [f"and {len(flags) - _FLAGS_SHOWN} more, in the file"] * (len(flags) > _FLAGS_SHOWN)
         print(printable("\n  ".join([f"{paper.path}{_origin(paper)}", *flags[:_FLAGS_SHOWN], *more])))
-        total = None if paper.parsed.total is None else f"{paper.parsed.total:g}"
-        listed = {name for flag in sort_flags({"flags": paper.parsed.flags}, ())[1] for name in flag.names}
+        total = "assumed" if paper.parsed.total is None else f"{paper.parsed.total:g}"
+        found = PaperFlags(
+            [*({"number": one.name, "flags": one.flags} for one in drafts), {"flags": paper.parsed.flags}]
+        )
         keyed = sum(bool(draft.answer) for draft in drafts)
-        flagged = sum(bool(draft.flags) or draft.name in listed for draft in drafts)
+        flagged = sum(bool(found.holding(position)) for position in range(len(drafts)))
         rows.append([paper.name, len(drafts), total, keyed, flagged])
     if rows:
         print()

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.questions.damage import flags_in
 from livek12bench.evaluate.questions.hub import files_under
 from livek12bench.evaluate.questions.local import read_paper
-from livek12bench.evaluate.records import Question
+from livek12bench.evaluate.records import Question, Step
 from livek12bench.evaluate.store.fingerprints import digest
 
 TRANSLATION_SUFFIX, TRANSLATION_FIELD, TRANSLATION_VERSION = ".en.json", "translation", 1
+TRANSLATED_FIELDS = ("text", "answer", "solution", "knowledge_points")
 CHINESE = re.compile("[\u3400-\u9fff]")
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
 
@@ -52,6 +53,19 @@ def fingerprint(question: Question) -> str:
     """Of all that a translation takes from its original."""
     pictures = [Path(image).name for image in question.images]
     return digest(question.text, question.answer, question.solution, question.knowledge_points, pictures)
+
+
+def scheme_fingerprint(question: Question) -> str:
+    """Apart from the question's, so that a corrected scheme does not cost the rest of a translation."""
+    return digest([step.criterion for step in question.marking_scheme])
+
+
+def translated_scheme(original: Question, translation: Question) -> tuple[Step, ...] | None:
+    """The original's steps and points, in the translation's words. None if those are of an earlier scheme."""
+    ours, theirs, note = original.marking_scheme, translation.marking_scheme, _note(translation)
+    if len(ours) == len(theirs) and (not note or note.get("scheme_of") == scheme_fingerprint(original)):
+        return tuple(replace(step, criterion=other.criterion) for step, other in zip(ours, theirs, strict=True))
+    return None if note and any(CHINESE.search(step.criterion) for step in ours) else ours
 
 
 def flags_of(question: Question) -> list[str]:

@@ -27,6 +27,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     from .analysis import Analysis, AnalysisConfig
+    from .flags import subject_fault
     from .paper import DEFAULT_FIELDS, read_fields
 
     model = None if flags.rules_only else flags.model
@@ -35,6 +36,8 @@ def run(flags: Namespace) -> int:
     if flags.transcribe and not model:
         raise InputError("--transcribe needs a --model that sees pictures, and cannot go with --rules-only.")
     subject, fields = normal_subject(flags.subject or ""), read_fields(flags.fields or DEFAULT_FIELDS)
+    if subject and (fault := subject_fault(subject, [subject])):
+        raise InputError(f"--subject: {fault}.")
     config = AnalysisConfig(
         flags.ocr_dir, flags.save_dir.expanduser(), model, flags.transcribe, subject, fields, flags.overwrite
     )

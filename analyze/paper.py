@@ -2,11 +2,16 @@
 
 import runpy
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import PositiveFloat, TypeAdapter, ValidationError
 
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.questions.figures import FIGURE_LINK
+from livek12bench.evaluate.questions.schemes import scheme_as_dicts
+from livek12bench.evaluate.questions.values import normal_subject
 
 from .rules.parser import parse
 from .rules.records import Draft, Parsed, Pin
@@ -38,44 +43,78 @@ _BY_RULE = {
     *("id", "题号", "subject", "题型", "分值", "题目", "答案", "解答", "图像", "answer_from", "solution_images"),
     *("optional_group", "optional_choice", "partial_points", "source_lines", "flags"),
 }
+_USUAL_POINTS = TypeAdapter(dict[str, dict[Literal["选择题", "多选题", "填空题", "解答题", "证明题"], PositiveFloat]])
 
 
-def read_fields(path: Path) -> dict[str, str]:
-    """The fields that are a model's to judge, each with its description."""
+@dataclass(frozen=True)
+class Fields:
+    """What a copy of `configs/chinese_k12_exam.py` sets."""
+
+    by_model: dict[str, str]  # the fields that are a model's to judge, each with its description
+    usual_points: dict[str, dict[str, float]]
+
+
+def read_fields(path: Path) -> Fields:
+    """A table of points that lacks a subject or a type takes the default's."""
     try:
-        items = runpy.run_path(str(path)).get("target_items")
+        names = runpy.run_path(str(path))
     except Exception as error:  # noqa: BLE001 - the user's own code may raise anything
         raise InputError(f"{path} cannot be loaded ({type(error).__name__}: {error}). Correct it.") from None
+    items = names.get("target_items")
     if not isinstance(items, dict) or not all(isinstance(text, str) for item in items.items() for text in item):
         raise InputError(f"{path} must set target_items to a dict of field names and their descriptions.")
-    return {name: description for name, description in items.items() if name not in _BY_RULE}
+    points = {subject: dict(row) for subject, row in runpy.run_path(str(DEFAULT_FIELDS))["usual_points"].items()}
+    try:
+        for subject, row in _USUAL_POINTS.validate_python(names.get("usual_points", {})).items():
+            points.setdefault(normal_subject(subject), {}).update(row)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = "".join(f"[{key!r}]" for key in fault["loc"][:2])
+        raise InputError(f"{path}: usual_points{place}: {fault['msg']}.") from None
+    return Fields({name: description for name, description in items.items() if name not in _BY_RULE}, points)
 
 
-def as_record(draft: Draft, paper: str, fields: Mapping[str, str]) -> dict[str, Any]:
+def as_record(draft: Draft, paper: SourcePaper, fields: Mapping[str, str]) -> dict[str, Any]:
+    parsed = paper.parsed
     where_they_apply = {
+        "points_assumed": draft.points_assumed,
+        "marking_scheme": scheme_as_dicts(draft.marking_scheme),
+        "part_points": [{"part": part, "points": points} for part, points in draft.part_points.items()],
         "answer_from": draft.answer_from,
         "solution_images": draft.solution_images,
         "optional_group": draft.optional_group,
         "optional_choice": draft.optional_choice,
-        "partial_points": _plain_number(draft.partial_points),
+        "optional_count": draft.optional_count > 1 and draft.optional_count,
+        **draft.partial_rule,
+        "paper": paper.name,
+        "date": parsed.date,
+        "paper_total": parsed.stated_total,
+        "paper_questions": parsed.question_count,
     }
     return {
-        "id": f"{paper}_{draft.label}",
+        "id": f"{paper.name}_{draft.label}",
         "题号": draft.name,
         "subject": draft.subject,
         "题型": draft.kind,
-        "分值": _plain_number(draft.points),
+        "分值": _with_whole_numbers(draft.points),
         "题目": draft.text,
         "答案": draft.answer,
         "解答": FIGURE_LINK.sub(r"[picture \1]", draft.solution),  # judges are not sent a solution's pictures
         "图像": draft.images,
         TOPICS: draft.topics,
         **{name: draft.extra.get(name) for name in fields if name != TOPICS},
-        **{name: value for name, value in where_they_apply.items() if value},
+        **{
+            name: _with_whole_numbers(value) for name, value in where_they_apply.items() if value and name not in fields
+        },
         "source_lines": {"question": draft.question_lines, "answer": draft.answer_lines},
         "flags": draft.flags,
     }
 
 
-def _plain_number(number: float | None) -> float | None:
-    return int(number) if number is not None and number == int(number) else number
+def _with_whole_numbers(value: Any) -> Any:
+    """5, not 5.0."""
+    if isinstance(value, dict):
+        return {key: _with_whole_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_whole_numbers, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -32,12 +32,15 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     from ..collection import read_originals
+    from ..flags import subject_fault
     from .dataset import ReleaseConfig, release
 
     if not re.fullmatch("[0-9]{1,12}", flags.set):
         raise InputError(f"--set must be digits, such as 2701 for January 2027, not {flags.set!r}.")
     paper_dir = load_settings().paper_dir
     subjects = [normal_subject(word) for words in flags.subject or () for word in words.split(",") if word.strip()]
+    if fault := next(filter(None, (subject_fault(subject, subjects) for subject in subjects)), ""):
+        raise InputError(f"--subject: {fault}.")
     papers = read_originals(flags.papers, paper_dir, subjects[0] if len(subjects) == 1 else None, but=flags.output)
     config = ReleaseConfig(flags.set, flags.output.resolve(), subjects, flags.against or (), paper_dir, flags.dry_run)
     selection, changes = release(papers, config)

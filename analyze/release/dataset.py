@@ -1,6 +1,7 @@
 """Adds a set to a dataset's folder: all of its files, or none."""
 
 import contextlib
+import functools
 import io
 import itertools
 import json
@@ -8,8 +9,8 @@ import re
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,12 @@ from livek12bench.evaluate.files.storage import locked, write_atomically
 from livek12bench.evaluate.files.text import read_text
 from livek12bench.evaluate.questions.fields import as_dict
 from livek12bench.evaluate.questions.hub import files_under
-from livek12bench.evaluate.questions.values import SUBSETS, field_of
+from livek12bench.evaluate.questions.values import SUBSETS, extra_key, field_of
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.terminal import some
 
 from ..collection import Original
+from ..flags import number_of
 from .selection import SPLIT, Selection, Selector, published, questions_of, split_names
 
 
@@ -78,13 +80,19 @@ def release(papers: Sequence[Original], config: ReleaseConfig) -> tuple[Selectio
         changes: dict[str, Change] = {}
         contents: dict[Path, bytes | None] = {}
         splits = {split: _split(paths, folder) for split, paths in files.items()}
+        schema = _with_exam_columns(schema, selection.questions.values())
+        for split, paths in files.items():
+            if widened := {path: _widened(path, schema) for path in paths if _lacks_columns(path, schema)}:
+                contents |= widened
+                size = sum(len(widened[path]) if path in widened else path.stat().st_size for path in paths)
+                splits[split] = replace(splits[split], size=size, is_written=True)
         for split, (rows, _) in tables.items():
             new = {
                 name: _as_row(one, schema) for name, one in selection.questions.items() if name.startswith(f"{split}_")
             }
             change = Change(
                 [name for name in new if name not in rows],
-                [name for name in new if rows.get(name, new[name]) != new[name]],
+                [name for name in new if name in rows and _differ(rows[name], new[name])],
                 len(rows | new),
             )
             changes |= {split: change} if change.count else {}
@@ -94,10 +102,10 @@ def release(papers: Sequence[Original], config: ReleaseConfig) -> tuple[Selectio
                 contents |= {**dict.fromkeys(files.get(split, [])), folder / path: content}
                 splits[split] = Split([path], change.count, len(content), True)
             elif split in splits:  # in case an earlier release was killed before it wrote the card
-                splits[split] = Split(splits[split].files, splits[split].count, splits[split].size, True)
+                splits[split] = replace(splits[split], is_written=True)
         if changes and not config.dry_run:
             card = folder / "README.md"
-            contents[card] = _updated_card(card, splits)
+            contents[card] = _updated_card(card, splits, schema.names)
             _replace_all(
                 {
                     path: content
@@ -135,8 +143,8 @@ def _select(
     earlier = itertools.chain(
         *questions.values(), *(published(dataset, config.paper_dir) for dataset in config.against)
     )
-    selector = Selector(config.name, released, sources, earlier)
-    selector.take(papers, config.subjects)
+    selector = Selector(config.name, config.subjects, released, sources, earlier)
+    selector.take(papers)
     return selector.selection
 
 
@@ -187,15 +195,70 @@ _ROWS_IN_GROUP = 100  # the hub's viewer reads a whole group, pictures and all
 
 
 def _schema_of(files: Sequence[Path]) -> Any:
-    """`datasets` loads a dataset only if all its splits have one schema."""
+    """`datasets` loads a dataset only if all its splits have one schema. A killed release may have widened some."""
     if files:
-        return _opened(files[0]).schema_arrow
+        return max((_opened(file).schema_arrow for file in files), key=len)
     from datasets import Features, Image, List, Value
 
     text = Value("string")
     columns = dict.fromkeys(("id", "set", "subject", "question_type"), text) | {"point_value": Value("float64")}
     columns |= {"question": text, "answer": List(text), "solution": text, "knowledge_points": text}
-    return Features(columns | {"images": List(Image()), "subset": List(text)}).arrow_schema
+    return Features(columns | {"images": List(Image()), "subset": List(text)} | _exam_columns()).arrow_schema
+
+
+@functools.cache
+def _exam_columns() -> dict[str, Any]:
+    """Those from which steps are marked and a paper is graded."""
+    from datasets import List, Value
+
+    text, number, count = Value("string"), Value("float64"), Value("int64")
+    return {
+        "date": text,
+        "paper": text,
+        "number": text,
+        "paper_total": number,
+        "paper_questions": count,
+        "points_assumed": Value("bool"),
+        "marking_scheme": List({"part": text, "points": number, "criterion": text}),
+        "part_points": List({"part": text, "points": number}),
+        "partial_points": number,
+        "partial_credit": text,
+        "points_by_count": List(number),
+        "wrong_option_penalty": number,
+        "optional_group": text,
+        "optional_choice": text,
+        "optional_count": count,
+    }
+
+
+def _with_exam_columns(schema: Any, questions: Iterable[Question]) -> Any:
+    """An older dataset gains them once a question would lose something without them."""
+    from datasets import Features
+
+    new = {name: kind for name, kind in _exam_columns().items() if name not in schema.names}
+    needed = new.keys() - {"paper", "number"}
+    if not any(values.get(name) for values in map(_values_of, questions) for name in needed):
+        return schema
+    return Features(Features.from_arrow_schema(schema) | new).arrow_schema
+
+
+def _lacks_columns(file: Path, schema: Any) -> bool:
+    return bool((set(schema.names) - set(_opened(file).schema_arrow.names)) & _exam_columns().keys())
+
+
+def _widened(file: Path, schema: Any) -> bytes:
+    """The file with the columns that it lacks, empty."""
+    table = _opened(file).read()
+    features = {key: value for key, value in (schema.metadata or {}).items() if key != _NOTE}
+    metadata = (table.schema.metadata or {}) | features
+    for column in schema:
+        if column.name not in table.column_names:
+            table = table.append_column(column, pa.nulls(len(table), column.type))
+    return _parquet_bytes(table.replace_schema_metadata(metadata))
+
+
+def _differ(old: Cells, new: Cells) -> bool:
+    return any(old.get(name) != value for name, value in new.items())
 
 
 def _count_rows(files: Sequence[Path]) -> int:
@@ -221,8 +284,17 @@ def _picture_cell(path: Path) -> dict[str, Any]:
     return {"bytes": content, "path": picture_name(path.name, media_type)}
 
 
+def _values_of(question: Question) -> Cells:
+    values = as_dict(question) | {"number": number_of(question.extra)}
+    if key := extra_key(question.extra, "date"):
+        values["date"] = str(question.date) if question.date and " " not in str(question.date) else values[key]
+    if not question.marking_scheme:  # prose, which marks nothing
+        values["marking_scheme"] = None
+    return values | {name: None for name in _exam_columns() if values.get(name) in ("", [])}
+
+
 def _as_row(question: Question, schema: Any) -> Cells:
-    values: Cells = as_dict(question) | {name: question.in_subset(name) for name in SUBSETS}
+    values = _values_of(question) | {name: question.in_subset(name) for name in SUBSETS}
     values["subset"] = [
         name for name in dict.fromkeys([*SUBSETS, *question.extra.get("subset", ())]) if question.in_subset(name)
     ]
@@ -251,8 +323,12 @@ def _lacking_columns(questions: Sequence[Question], schema: Any) -> list[str]:
 def _table_bytes(rows: Sequence[Cells], sources: Mapping[str, str], schema: Any) -> bytes:
     note = {"version": _VERSION, "sources": {row["id"]: sources[row["id"]] for row in rows if row["id"] in sources}}
     schema = schema.with_metadata({**(schema.metadata or {}), _NOTE: json.dumps(note)})
+    return _parquet_bytes(pa.Table.from_pylist(rows, schema))
+
+
+def _parquet_bytes(table: Any) -> bytes:
     content = io.BytesIO()
-    pq.write_table(pa.Table.from_pylist(rows, schema), content, row_group_size=_ROWS_IN_GROUP)
+    pq.write_table(table, content, row_group_size=_ROWS_IN_GROUP)
     return content.getvalue()
 
 
@@ -290,21 +366,31 @@ machine translation of the `zh` one whose id ends alike, if there is one; words 
 |---|---|
 | `id`, `set`, `subject` | as in `zh_2701_math_0001`. An id never changes |
 | `question_type` | `multiple_choice`, `fill_in_blank`, `open_ended`, `proving` or `unknown` |
-| `point_value` | as the paper states it; null if it does not |
+| `point_value`, `points_assumed` | the points, which are assumed from the type where the paper prints none |
 | `question`, `images` | the text, with LaTeX, and its figures |
-| `answer`, `solution` | the key, one string for each part, and the paper's worked solution |
+| `answer`, `solution` | the key, one string for each part, and the worked solution. A proof may have no key |
+| `marking_scheme`, `part_points` | the points of each step, or else of each part, where the paper prints them |
+| `date`, `paper`, `number` | when the paper was set, its name, and the question's number in it |
+| `paper_total`, `paper_questions` | the paper's printed total, and how many questions it has, released or not |
+| `partial_points`, `partial_credit` | for some right options and no wrong one: points, or `proportional` or `none` |
+| `points_by_count`, `wrong_option_penalty` | or the points for 1, 2, 3 right options, less this for each wrong one |
+| `optional_group`, `optional_choice`, `optional_count` | electives: the group, the module, how many count (null: 1) |
 | `knowledge_points`, `subset` | topics, separated by semicolons; and the subsets that the question is in |
 
 To run a model on a split: `livek12bench run --dataset <this dataset> --split <split> --model <model>`
 """
 
 
-def _updated_card(path: Path, splits: Mapping[str, Split]) -> bytes:
+def _updated_card(path: Path, splits: Mapping[str, Split], columns: Sequence[str]) -> bytes:
     text = read_text(path) if path.exists() else _BODY
     header = _HEADER.match(text)
     try:
         data = (yaml.safe_load(header[1] or "") if header else None) or {}
         _declare(data, splits)
+        infos = data.get("dataset_info") or []
+        for info in [infos] if isinstance(infos, dict) else infos:
+            if {feature["name"] for feature in info.get("features", ())} < set(columns):
+                info.pop("features", None)  # `datasets` then takes them from the files
     except (yaml.YAMLError, AttributeError, TypeError, KeyError):
         raise InputError(
             f"{path} has a header that is not a dataset card's YAML. Correct or delete the header."

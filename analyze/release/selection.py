@@ -8,14 +8,14 @@ from pathlib import Path
 
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.questions.fields import to_questions
-from livek12bench.evaluate.questions.figures import Figures
+from livek12bench.evaluate.questions.figures import FIGURE_LINK, Figures
 from livek12bench.evaluate.questions.hub import files_under, read_dataset
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.terminal import some
 
-from ..collection import TRANSLATION_FIELD, Original, flags_of, read_originals
+from ..collection import TRANSLATED_FIELDS, TRANSLATION_FIELD, Original, flags_of, read_originals, translated_scheme
 from ..duplicates import DuplicateIndex, Signature
-from ..flags import blocking_flags, difference_from_original, reason_to_hold
+from ..flags import PaperFlags, is_note, reason_to_hold
 
 _ID = re.compile(r"([a-z]{2})_\w+?_([a-z]+)_(\d+)")
 _SEPARATOR = "/"  # in a source, between the name of the file and the id
@@ -33,8 +33,14 @@ class Selector:
     """`released` is what the set has already, with its `sources`; `earlier` is every other published question."""
 
     def __init__(
-        self, name: str, released: Sequence[Question], sources: dict[str, str], earlier: Iterable[Question]
+        self,
+        name: str,
+        subjects: Sequence[str],
+        released: Sequence[Question],
+        sources: dict[str, str],
+        earlier: Iterable[Question],
     ) -> None:
+        self._subjects = subjects
         self.selection = Selection(sources=dict(sources))
         self._name, self._index, self._formerly = name, DuplicateIndex(), ""
         self._released = {question.id: _signature(question) for question in released}
@@ -56,14 +62,14 @@ class Selector:
         for signature in (*self._released.values(), *map(_signature, others)):
             self._index.add(signature)
 
-    def take(self, papers: Sequence[Original], subjects: Sequence[str]) -> None:
+    def take(self, papers: Sequence[Original]) -> None:
         for paper in papers:
-            signatures = {question.id: _signature(question) for question in paper.questions}
-            self._formerly = self._former_name(signatures.values(), [one.path.name for one in papers])
-            flags = blocking_flags(paper.questions)
-            for question in paper.questions:
-                is_wanted = not subjects or question.subject in ("", *subjects)
-                if is_wanted and (reason := self._take(paper, question, signatures[question.id], flags[question.id])):
+            signatures = list(map(_signature, paper.questions))
+            self._formerly = self._former_name(signatures, [one.path.name for one in papers])
+            flags = PaperFlags([question.extra for question in paper.questions])
+            for position, (question, signature) in enumerate(zip(paper.questions, signatures, strict=True)):
+                is_wanted = not self._subjects or question.subject in ("", *self._subjects)
+                if is_wanted and (reason := self._take(paper, question, signature, flags.holding(position))):
                     self.selection.held.append((paper.path, question.id, reason))
         self.selection.outdated = {
             old: new for old, new in self._successors.items() if old not in self.selection.questions
@@ -76,7 +82,7 @@ class Selector:
         language, translation = ("zh", paper.translation_of(question)) if paper.is_chinese else ("en", None)
         source = f"{paper.path.name}{_SEPARATOR}{question.id}"
         name = self._released_as(source, language, signature)
-        if reason := reason_to_hold(question, flags):
+        if reason := reason_to_hold(question, flags, self._subjects):
             return reason + self._staying(name)
         if not name:
             if repeated := self._repeated(signature, translation):
@@ -85,21 +91,27 @@ class Selector:
             name = f"{language}_{self._name}_{question.subject}_{self._last[question.subject]:04d}"
             if former := self._by_source.get((source, language)):
                 self._successors[former] = name
+        question = replace(question, extra={"paper": paper.path.stem, **question.extra})
         self._add(name, question, signature, source)
         english = f"en{name[2:]}"
-        if translation:
-            translation = replace(
-                translation, subject=question.subject, kind=question.kind, point_value=question.point_value
-            )
-            if reason := reason_to_hold(translation, flags_of(translation)) or difference_from_original(
-                translation, question
-            ):
-                self.selection.held.append((paper.translation_path, translation.id, reason + self._staying(english)))
-            else:
-                self._add(english, replace(translation, extra=question.extra), _signature(translation), source)
-        elif paper.is_chinese and (paper.translations or english in self._released):
-            reason = f"it has no translation of its present wording and key; run translate{self._staying(english)}"
-            self.selection.held.append((paper.translation_path, question.id, reason))
+        has_english = paper.is_chinese and (paper.translations or english in self._released)
+        if has_english and (reason := self._take_translation(english, question, translation, source)):
+            self.selection.held.append((paper.translation_path, question.id, reason + self._staying(english)))
+        return ""
+
+    def _take_translation(self, name: str, original: Question, translation: Question | None, source: str) -> str:
+        """Returns why it is held back. Only its words are its own."""
+        if not translation:
+            return "it has no translation of its present wording and key; run translate"
+        scheme = translated_scheme(original, translation)
+        if scheme is None:
+            return "it has no translation of its present marking scheme; run translate"
+        words = {field: getattr(translation, field) for field in (*TRANSLATED_FIELDS, "images")}
+        english = replace(original, **words, marking_scheme=scheme)
+        flags = [flag for flag in flags_of(translation) if not is_note(flag)]
+        if reason := reason_to_hold(english, flags, self._subjects) or _difference_from_original(english, original):
+            return reason
+        self._add(name, english, _signature(english), source)
         return ""
 
     def _staying(self, name: str | None) -> str:
@@ -147,6 +159,18 @@ class Selector:
             self._known.add(name)
             signature.name = name
             self._index.add(signature)
+
+
+def _difference_from_original(translation: Question, original: Question) -> str:
+    """A person may have edited the translation."""
+    if all(re.fullmatch("[A-G]+", part) for part in original.answer):
+        has_key = "".join(translation.answer) == "".join(original.answer)
+    else:
+        has_key = len(translation.answer) == len(original.answer)
+    if not has_key:
+        return "its key is not the original's"
+    figures = [(len(one.images), FIGURE_LINK.findall(one.text)) for one in (translation, original)]
+    return "" if figures[0] == figures[1] else "its figures are not the original's"
 
 
 def _signature(question: Question) -> Signature:

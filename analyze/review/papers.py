@@ -1,21 +1,32 @@
 """The papers under review: finding their files, opening one for the page, and saving it."""
 
-from collections.abc import Collection, Mapping, Sequence
+import contextlib
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from livek12bench.evaluate import typesetting
+from livek12bench.evaluate.dates import parse_date
 from livek12bench.evaluate.errors import InputError
 from livek12bench.evaluate.files.documents import open_records
 from livek12bench.evaluate.files.storage import json_bytes, locked, write_atomically
-from livek12bench.evaluate.questions.fields import Written, faults_of, read_written, with_subsets
+from livek12bench.evaluate.files.tables import Row
+from livek12bench.evaluate.questions.damage import flags_in
+from livek12bench.evaluate.questions.fields import Written, faults_of, read_written, to_questions, with_subsets
 from livek12bench.evaluate.questions.figures import Figures
-from livek12bench.evaluate.questions.values import COLUMNS, SUBSETS, field_of
+from livek12bench.evaluate.questions.schemes import read_scheme, scheme_as_dicts
+from livek12bench.evaluate.questions.values import COLUMNS, SUBSETS, extra_key, field_of, normal_kind, normal_subject
+from livek12bench.evaluate.records import CHOICE
 from livek12bench.evaluate.terminal import warn
 
-from ..flags import clear_flags, number_of, sort_flags
+from ..flags import PaperFlags, flags_after_review, is_note, number_of, reason_to_hold, subject_fault
 from ..output import Sidecar, digest, read_sidecar
+from ..rules.wording import broken_formula
+
+Record = dict[str, Any]
 
 
 class ChangedOnDiskError(InputError):
@@ -51,7 +62,7 @@ class PaperFile:
         names = dict.fromkeys(name for record in records for name in record)
         return {
             "version": version,
-            **describe(records, faults_of(records, self.path.stem, figures), figures, sidecar.flags if sidecar else ()),
+            **_describe(records, self.path.stem, figures),
             "source": sidecar and {"name": Path(sidecar.source).name, "lines": sidecar.lines},
             "notes": notes,
             # For programs that call the route. The page uses the views.
@@ -66,8 +77,7 @@ class PaperFile:
         with locked(self.path, wait_seconds=5):
             self._check_unchanged(request.get("version"))
             stored, with_records = open_records(self.path, COLUMNS)
-            listed = sidecar.flags if (sidecar := self._sidecar()[0]) else ()
-            content = with_records(corrected(stored, request, self.path.stem, self._figures(), listed))
+            content = with_records(_corrected(stored, request, self.path.stem, self._figures()))
             self._check_unchanged(request["version"])  # an editor takes no lock
             write_atomically(self.path, content)
             saved = self.open()
@@ -76,18 +86,28 @@ class PaperFile:
             saved["notes"].append(f"The photos in {self.path.stem}/ are numbered by position. Renumber them to match.")
         return saved
 
-    def figure(self, link: str) -> str | None:
-        """A picture in the folders that the loader searches, or one that the saved paper names, as a data URL."""
+    def figure(self, link: str, known_stamp: str) -> dict[str, str | None]:
+        """A picture in the folders that the loader searches, or one that the saved paper names, as a data `url`.
+
+        The `stamp` changes with the file. If the page knows it, it has the picture, which is not sent again.
+        """
         figures = self._figures()
         found = next(iter(figures.paths([link])), "")
+        try:
+            status = Path(found).stat()
+        except (OSError, ValueError):
+            return {"url": None}
+        stamp = digest(f"{found!r} {status.st_ctime_ns} {status.st_mtime_ns} {status.st_size}".encode())
+        if stamp == known_stamp:
+            return {"stamp": stamp}
         if not any(Path(found).resolve().is_relative_to(home.resolve()) for home in (self.path.parent, self.paper_dir)):
             named = []
             for record in open_records(self.path, COLUMNS)[0]:
                 named += read_written(record, figures).values.get("images", [])
-                named += [page["picture"] for part in ("question", "answer") for page in pages_of(record, part)]
+                named += [page["picture"] for part in ("question", "answer") for page in _pages_of(record, part)]
             if found not in figures.paths(named):
-                return None
-        return typesetting.figure_url(found)
+                return {"url": None}
+        return {"url": typesetting.figure_url(found), "stamp": stamp}
 
     def _figures(self) -> Figures:
         return Figures([self.path.parent, self.paper_dir])
@@ -116,35 +136,45 @@ _BLANKS: dict[str, Any] = {
     **{"answer": [], "solution": "", "knowledge_points": "", "images": []},
 }
 _NOT_EDITED = ("flags", "subset", "source_lines", "source_pages")
+# Each question has these, and an edit of one goes to all the questions of its paper. The samples give their types.
+_OF_THE_PAPER = {"paper": "", "date": "", "paper_total": 0, "paper_questions": 0}
 
 
-def describe(
-    records: Sequence[dict[str, Any]], faults: Sequence[list[str]], figures: Figures, listed: Collection[str]
-) -> dict[str, Any]:
-    """A view's `values` are named `question`, `other:<key>` and `subset:<name>`. Each is text, texts or a truth."""
+def _describe(records: Sequence[Record], name: str, figures: Figures) -> dict[str, Any]:
+    """A view's `values` are named `question`, `other:<key>` and `subset:<name>`.
+
+    Each is text, texts or a truth; or rows, if `tables` gives its columns.
+    """
     read = [read_written(record, figures) for record in records]
     subsets = list(dict.fromkeys([*SUBSETS, *(name for one in read for name in one.extra["subset"])]))
     # A question that lacks a field gets the key, and an empty one the type, that the paper first gives it.
     keys = {field: field for field in _BLANKS} | {field: key for one in read[::-1] for field, key in one.keys.items()}
     samples = {key: value for one in read[::-1] for key, value in one.extra.items() if value is not None}
-    flags = [sort_flags(record, listed) for record in records]
-    of_paper = list(dict.fromkeys(flag for _, found in flags for flag in found))
+    flags, faults = PaperFlags(records), faults_of(records, name, figures)
     views = [
         {
             "digest": digest(json_bytes(record))[:16],
             "keys": keys | one.keys,
-            **_values(one, samples, subsets),
-            "flags": own,
-            "named_in": [flag.key for flag in of_paper if number_of(record) in flag.names],
-            "faults": its_faults,
+            **_values(one, _OF_THE_PAPER | samples, subsets),
+            "flags": flags.own[at],
+            "named_in": flags.named_in[at],
+            "faults": faults[at],
+            "held": "" if faults[at] else reason_to_hold(to_questions([Row("", record)], name, figures)[0]),
             **{part: _printed(record, part) for part in ("question", "answer")},
         }
-        for record, one, (own, _), its_faults in zip(records, read, flags, faults, strict=True)
+        for at, (record, one) in enumerate(zip(records, read, strict=True))
     ]
-    return {"views": views, "subsets": subsets, "flags": [{"key": flag.key, "text": flag.text} for flag in of_paper]}
+    every_flag = {*(flag for own in flags.own for flag in own), *(flag.key for flag in flags.of_paper)}
+    return {
+        "views": views,
+        "subsets": subsets,
+        "flags": [{"key": flag.key, "text": flag.text, "names": flag.names} for flag in flags.of_paper],
+        "against_all": flags.against_all,
+        "harmless": sorted(filter(is_note, every_flag)),
+    }
 
 
-def pages_of(record: Mapping[str, Any], part: str) -> list[dict[str, Any]]:
+def _pages_of(record: Mapping[str, Any], part: str) -> list[dict[str, Any]]:
     """Where the "question" or its "answer" is printed."""
     pages = (page for page in _listed(record, "source_pages", part) if isinstance(page, dict))
     return [page for page in pages if isinstance(page.get("picture"), str) and _are_numbers(page.get("box"), 4)]
@@ -155,7 +185,9 @@ def _values(one: Written, samples: Mapping[str, Any], subsets: Sequence[str]) ->
     values |= {field: _as_typed(value) for field, value in one.values.items()}
     values.pop("subset", None)
     numbers = ["point_value"]
-    for key, value in one.extra.items():
+    tables = _tables(one)
+    blanks = dict.fromkeys(_OF_THE_PAPER) if one.extra.get("paper") else {}
+    for key, value in (blanks | one.extra).items():
         sample = samples.get(key, "") if value is None else value
         is_subset = key in subsets and sample in (True, False)
         is_flat = (
@@ -165,7 +197,27 @@ def _values(one: Written, samples: Mapping[str, Any], subsets: Sequence[str]) ->
             blank = type(sample)() if isinstance(sample, list | bool) else ""
             values[f"other:{key}"] = blank if value is None else _as_typed(value)
             numbers += [f"other:{key}"] * (type(sample) in (int, float))
-    return {"values": values | {f"subset:{name}": True for name in one.subsets(subsets)}, "numbers": numbers}
+    for key, (columns, rows) in tables.items():
+        values[f"other:{key}"] = [{column: _as_typed(row.get(column) or "") for column in columns} for row in rows]
+    return {
+        "values": values | {f"subset:{name}": True for name in one.subsets(subsets)},
+        "numbers": numbers,
+        "tables": {f"other:{key}": columns for key, (columns, _) in tables.items()},
+    }
+
+
+def _tables(one: Written) -> dict[str, tuple[list[str], list[Record]]]:
+    """The columns and rows of the marking scheme, which any question but a choice may be given, and of the parts."""
+    tables = {}
+    key = extra_key(one.extra, "marking_scheme")
+    with contextlib.suppress(ValueError):  # the loader's fault says what is wrong with it
+        steps = read_scheme(one.extra[key], None) if key else ()
+        if steps or not (key or normal_kind(one.values.get("question_type", "")) == CHOICE):
+            tables[key or "marking_scheme"] = (["part", "points", "criterion"], scheme_as_dicts(steps))
+    parts = one.extra.get("part_points")
+    if parts and isinstance(parts, list) and all(isinstance(part, dict) for part in parts):
+        tables["part_points"] = (["part", "points"], parts)
+    return tables
 
 
 def _as_typed(value: Any) -> Any:
@@ -174,7 +226,7 @@ def _as_typed(value: Any) -> Any:
 
 def _printed(record: Mapping[str, Any], part: str) -> dict[str, Any]:
     lines = [span for span in _listed(record, "source_lines", part) if _are_numbers(span, 2)]
-    return {"lines": lines, "pages": pages_of(record, part)}
+    return {"lines": lines, "pages": _pages_of(record, part)}
 
 
 def _listed(record: Mapping[str, Any], key: str, part: str) -> list[Any]:
@@ -189,18 +241,13 @@ def _are_numbers(value: Any, count: int) -> bool:
 # The page's corrections, which are applied unless the loader would refuse or misread the result.
 
 
-Record = dict[str, Any]
-
-
 class QuestionError(InputError):
     def __init__(self, record: Record, position: int, fault: str) -> None:
         super().__init__(f"Question {number_of(record) or position + 1}: {fault}")
         self.position = position
 
 
-def corrected(
-    stored: Sequence[Record], request: Record, name: str, figures: Figures, listed: Collection[str]
-) -> list[Record]:
+def _corrected(stored: Sequence[Record], request: Record, name: str, figures: Figures) -> list[Record]:
     """`request` has the `questions` in their new order, and may have the paper's flags that are `checked`.
 
     A question has `from`, its place in `stored` (None for a new one), and `set`, the keys that changed. The others
@@ -210,22 +257,27 @@ def corrected(
     changes = [_change(change, len(stored)) for change in request["questions"]]
     if not changes:
         raise InputError("A paper needs a question. To drop the paper, delete its file.")
+    shared: dict[str, Record] = {}  # by the paper's name
+    for change in changes:
+        if change["from"] is not None and (paper := stored[change["from"]].get("paper")):
+            shared.setdefault(str(paper), {}).update({k: v for k, v in change["set"].items() if k in _OF_THE_PAPER})
     records = []
     for position, change in enumerate(changes):
         record = {**({} if change["from"] is None else stored[change["from"]]), **change["set"]}
         try:
-            _check_read(record, change["set"], figures)
-            records.append(with_subsets(record, change["subsets"], figures) if change["subsets"] else record)
+            records.append(_edited(record, change, stored, shared, figures))
         except InputError as error:
             raise QuestionError(record, position, str(error)) from None
-    places = {change["from"] for change in changes}
-    removed = [record for place, record in enumerate(stored) if place not in places]
-    clear_flags(records, removed, [change["checked"] for change in changes], _checked(request), listed)
+    _count_added(records, stored)
+    edited = [(change["from"], record, change["checked"]) for change, record in zip(changes, records, strict=True)]
+    for record, flags in zip(records, flags_after_review(stored, edited, _checked(request)), strict=True):
+        if sorted(flags) != sorted(flags_in(record)):
+            record["flags"] = flags
 
-    before = dict(enumerate(faults_of(stored, name, figures)))
+    before = dict(enumerate(_faults(stored, name, figures)))
     new = [
         (not changes[position]["set"], position, fault)  # of two with one id, the edited one is named
-        for position, faults in enumerate(faults_of(records, name, figures))
+        for position, faults in enumerate(_faults(records, name, figures))
         for fault in faults
         if fault not in before.get(changes[position]["from"], ())
     ]
@@ -235,14 +287,68 @@ def corrected(
     return records
 
 
-def _check_read(record: Record, changed: Record, figures: Figures) -> None:
-    """Emptying a key brings to light another name of the same field."""
-    for key, value in changed.items():
-        if value in ("", [], None) and (field := field_of(key)):
+def _edited(
+    record: Record, change: Record, stored: Sequence[Record], shared: Mapping[str, Record], figures: Figures
+) -> Record:
+    """The record with all that follows from the keys that were set in it."""
+    is_new = change["from"] is None
+    record = record | shared.get(str((record if is_new else stored[change["from"]]).get("paper")), {})
+    for key, value in change["set"].items():
+        field = (field_of(key) or [key])[0]
+        _check_value(field, value)
+        _check_read(record, key, figures)
+        if field == "point_value" and record.get("points_assumed") and not is_new:
+            record["points_assumed"] = change["set"].get("points_assumed", False)
+    return with_subsets(record, change["subsets"], figures) if change["subsets"] else record
+
+
+def _check_value(field: str, value: Any) -> None:
+    """Refuses slips that the loader would take."""
+    if field == "subject" and value and (fault := subject_fault(normal_subject(str(value)))):
+        raise InputError(f"{fault}.")
+    if field in ("question", "answer", "solution", "marking_scheme"):
+        for item in value if isinstance(value, list) else [value]:
+            if fault := broken_formula(str(item.get("criterion") if isinstance(item, dict) else item)):
+                raise InputError(f"in its {'key' if field == 'answer' else field.replace('_', ' ')}, {fault}.")
+    if field == "date" and value:
+        try:
+            parse_date(value)
+        except ValueError as error:
+            raise InputError(f"{error}.") from None
+
+
+def _count_added(records: Sequence[Record], stored: Sequence[Record]) -> None:
+    """A paper has at least the questions of its file. The count never falls by itself: a real one may be removed."""
+    counts, before = (Counter(str(record.get("paper")) for record in side) for side in (records, stored))
+    for record in records:
+        paper = str(record.get("paper"))
+        if counts[paper] > before[paper] and type(record.get("paper_questions")) is int:
+            record["paper_questions"] = max(record["paper_questions"], counts[paper])
+
+
+def _faults(records: Sequence[Record], name: str, figures: Figures) -> list[list[str]]:
+    """The loader's, repeated numbers, and parts whose points do not add up."""
+    faults = faults_of(records, name, figures)
+    numbers = Counter((str(record.get("paper")), number_of(record)) for record in records)
+    for record, found in zip(records, faults, strict=True):
+        if number_of(record) and numbers[str(record.get("paper")), number_of(record)] > 1:
+            found.append(f"another question has the number {number_of(record)} too. Give each its own.")
+        if record.get("part_points") and not found:
             written = read_written(record, figures)
-            used = written.keys[field[0]]
-            if field[0] in written.values and (field_of(used) or field)[1] > field[1]:
-                raise InputError(f'"{key}" is empty, so "{used}" would be read in its place. Empty that too.')
+            points = [part.get("points") for part in _tables(written).get("part_points", ((), ()))[1]]
+            total = sum(one if isinstance(one, int | float) else math.nan for one in points)
+            if points and not math.isclose(total, written.values.get("point_value", total)):
+                found.append("the points of its parts do not add up to its own. Correct or remove them.")
+    return faults
+
+
+def _check_read(record: Record, key: str, figures: Figures) -> None:
+    """Emptying a key brings to light another name of the same field."""
+    if record[key] in ("", [], None) and (field := field_of(key)):
+        written = read_written(record, figures)
+        used = written.keys[field[0]]
+        if field[0] in written.values and (field_of(used) or field)[1] > field[1]:
+            raise InputError(f'"{key}" is empty, so "{used}" would be read in its place. Empty that too.')
 
 
 def _change(change: Any, count: int) -> Record:

@@ -6,7 +6,7 @@
  */
 function fieldsForm(open, edited) {
   const WIDE = ["knowledge_points", "id"];
-  const NOUNS = { answer: "a part", images: "a figure" };
+  const NOUNS = { answer: "a part", images: "a figure", "other:part_points": "a part's points" };
 
   function box(value, label, typed) {
     const area = el("textarea", { value, spellcheck: false, "aria-label": label });
@@ -21,18 +21,26 @@ function fieldsForm(open, edited) {
 
   /** A box for each item, because an item may hold line breaks and commas. */
   function listControl(name, typed) {
-    const [items, holder, noun] = [[...open().get(name)], el("div.items"), NOUNS[name] ?? "an item"];
-    const store = () => typed(items.filter((item) => item.trim()));
+    const columns = open().view.tables?.[name];
+    const [items, holder, noun] = [[...open().get(name)], el("div.items"), NOUNS[name] ?? (columns ? "a step" : "an item")];
+    const blank = () => (columns ? Object.fromEntries(columns.map((column) => [column, ""])) : "");
+    const store = () => typed(items.filter((item) => Object.values(item).join("").trim()));
     const redraw = (place, count, ...added) => {
       items.splice(place, count, ...added);
       store();
       draw();
-      (holder.querySelectorAll("textarea")[place] ?? holder.lastChild).focus();
+      (holder.querySelectorAll(".row > :first-child")[place] ?? holder.lastChild).focus();
+    };
+    const cell = (place) => (column) => {
+      const [value, label] = [items[place][column], `${labelOf(name)} ${place + 1}, ${column}`];
+      const edit = (text) => store((items[place] = { ...items[place], [column]: text }));
+      return column === "criterion" ? box(value, label, edit)
+        : el("input.cell", { value, placeholder: column, autocomplete: "off", "aria-label": label, oninput: ({ target }) => edit(target.value) });
     };
     const row = (item, place) => el("div.row",
-      box(item, `${labelOf(name)} ${place + 1}`, (text) => store((items[place] = text))),
+      columns?.map(cell(place)) ?? box(item, `${labelOf(name)} ${place + 1}`, (text) => store((items[place] = text))),
       el("button", { "aria-label": `Remove ${noun} ${place + 1}`, onclick: () => redraw(place, 1) }, "×"));
-    const draw = () => fill(holder, items.map(row), el("button.small", { onclick: () => redraw(items.length, 0, "") }, `Add ${noun}`));
+    const draw = () => fill(holder, items.map(row), el("button.small", { onclick: () => redraw(items.length, 0, blank()) }, `Add ${noun}`));
     if (!items.length && name === "answer") items.push("");
     return draw();
   }
@@ -57,7 +65,7 @@ function fieldsForm(open, edited) {
     };
     const revert = el("button.link", { "aria-label": `Revert ${labelOf(name)}`, tabIndex: -1, onclick: undo }, "revert");
     const [holder, refusal] = [el("div.control"), el("span.refusal")];
-    const title = el("span", labelOf(name), labelOf(name).toLowerCase() !== key.toLowerCase() && ` · ${key}`, revert);
+    const title = el("span", labelOf(name), labelOf(name).toLowerCase() !== key.toLowerCase().replaceAll("_", " ") && !labelOf(name).startsWith("Whole") && labelOf(name) !== key && ` · ${key}`, revert);
     const element = el("div.field", { "data-name": name }, title, holder, refusal);
     let shown;
     const typed = (value) => {
@@ -133,14 +141,20 @@ function questionPane(session, open, { show, edited, restructure }) {
     const figures = await Promise.all(images.map(async (name) => ({ name, url: await session.picture(name) })));
     if (turn !== previewed) return;
     const parts = key.map(Typeset.answer);
+    const scheme = Object.entries(entry.view.tables ?? {}).find(([, columns]) => columns.includes("criterion"))?.[0];
+    const steps = scheme ? entry.meaning(scheme) : [];
+    const total = steps.reduce((sum, step) => sum + (Number(step.points) || 0), 0);
+    const step = ({ part = "", points = "", criterion = "" }) => el("div.step", el("b", `${part} [${points}]`), Typeset.text(criterion));
     const part = (name, ...content) => el("div", { "data-name": name }, content);
+    const assumed = entry.get("other:points_assumed") && !("point_value" in entry.edits) ? " (assumed)" : "";
     const scrolled = preview.scrollTop;
     fill(preview,
       part("question",
-        el("p.soft", [type, Number.isFinite(points) && counted(points, "point"), topics].filter(Boolean).join(" · ")),
+        el("p.soft", [type, Number.isFinite(points) && counted(points, "point") + assumed, topics].filter(Boolean).join(" · ")),
         !text && el("p.soft", "The question has no text."), Typeset.question(text, figures)),
       part("answer", el("h4", "Key"), parts.length > 1 ? el("ol", parts.map((one) => el("li", one))) : parts[0] ?? el("p.soft", "None.")),
-      solution && part("solution", el("h4", "Solution"), Typeset.text(solution)));
+      solution && part("solution", el("h4", "Solution"), Typeset.text(solution)),
+      steps.length > 0 && part(scheme, el("h4", `Marking scheme, ${counted(total, "point")}`), steps.map(step)));
     preview.scrollTop = scrolled;
     await Maths.settled();
     if (turn === previewed) followCursor();
@@ -174,7 +188,7 @@ function questionPane(session, open, { show, edited, restructure }) {
       open().set(`checked:${key}`, done.checked);
       edited();
     };
-    return el("div.notice.flag", el("span.grow", key), el("label", done, " Checked"));
+    return el("div.notice.flag", el("span.grow", key, session.draft.paper.harmless.includes(key) && el("span.soft", " (a note: it holds nothing back)")), el("label", done, " Checked"));
   }
 
   function clash(name) {
@@ -214,11 +228,12 @@ function questionPane(session, open, { show, edited, restructure }) {
 
   function refresh() {
     const entry = open();
-    const { flags, removed, clashes, changed, label, view } = entry;
+    const { flags, removed, clashes, changed, label, view, held } = entry;
     update(heading, [label, changed, session.draft.entries.length], () => [el("h2.grow", `Question ${label}`), revertButton(entry), step(-1, "Previous"), step(1, "Next")]);
-    update(notices, [removed, view.faults, clashes, view.digest, flags, flags.map((key) => [entry.get(`checked:${key}`), session.draft.checked.has(key)])], () => [
+    update(notices, [removed, view.faults, held, clashes, view.digest, flags, flags.map((key) => [entry.get(`checked:${key}`), session.draft.checked.has(key)])], () => [
       removed && el("p.notice", "This question will be removed when you save."),
-      clashes.map(clash), view.faults.map((fault) => el("div.notice.fault", `In the file: ${fault}`)), flags.map(flag)]);
+      clashes.map(clash), view.faults.map((fault) => el("div.notice.fault", `In the file: ${fault}`)), flags.map(flag),
+      held && el("div.notice.held", `release holds it back: ${held}.`)]);
     update(actions, removed, () => [
       el("button", { onclick: () => restructure(() => session.draft.add(open(), 1)) }, "Add a question after this"),
       el("button", { onclick: () => restructure(() => session.draft.add(open(), 0)) }, "Add one before"),

@@ -33,8 +33,6 @@ const Source = (() => {
       Object.assign(element.style, { left: percent(left), top: percent(top), width: percent(right - left), height: percent(bottom - top) });
       return element;
     };
-    // Large enough for the widest part to fill the pane.
-    const widest = Math.max(SCALE / 2, ...places.map(({ box }) => box[2] - box[0] + 2 * MARGIN));
     return Promise.all([...new Set(places.map(({ picture }) => picture))].map(async (picture) => {
       const [here, url] = [places.filter((place) => place.picture === picture), await session.picture(picture)];
       const name = `${here[0].file}, page ${here[0].page}`;
@@ -42,7 +40,11 @@ const Source = (() => {
       const image = el("img", { src: url, alt: name });
       await image.decode().catch(() => {});
       const sheet = el("div.sheet", image, here.map(frame));
-      sheet.style.width = percent((choice.zoom * SCALE * SCALE) / Math.min(SCALE, widest));
+      // The question, or else its key, fills the pane. A wide sheet has columns, so never more than one is fitted in.
+      const column = SCALE * Math.min(1, image.naturalHeight / image.naturalWidth / Math.SQRT2 || 1);
+      const fitted = here.filter(({ part }) => part === here[0].part);
+      const widest = Math.max(column / 2, ...fitted.map(({ box }) => box[2] - box[0] + 2 * MARGIN));
+      sheet.style.width = percent((choice.zoom * SCALE * SCALE) / Math.min(column, widest));
       return [el("p.soft.caption", name), sheet];
     }));
   }
@@ -91,7 +93,7 @@ function overview(session, show, edited) {
   let current = null;
 
   function drawRow(entry) {
-    const flags = session.draft.flagsLeft(entry);
+    const flags = session.draft.holds(entry);
     rows.get(entry).classList.toggle("removed", entry.removed);
     return fill(rows.get(entry),
       el("b", entry.label), el("span.gist.soft", Typeset.gist(entry.get("question"))),
@@ -117,17 +119,21 @@ function overview(session, show, edited) {
 
   function drawFlags() {
     const { paper, checked } = session.draft;
+    const effect = (key) => (paper.against_all.includes(key) ? " (it holds back every question)" : "");
     const flag = ({ key, text }) => {
       const tick = ({ target }) => {
         checked[target.checked ? "add" : "delete"](key);
-        session.draft.entries.filter((entry) => entry.flags.includes(key)).forEach(drawRow);
+        session.draft.entries.filter((entry) => effect(key) || entry.flags.includes(key)).forEach(drawRow);
         edited();
       };
-      return el("div.notice.flag", el("span.grow", text), el("label", el("input", { type: "checkbox", checked: checked.has(key), onchange: tick }), " Checked"));
+      return el("div.notice.flag", el("span.grow", text, el("span.soft", effect(key))), el("label", el("input", { type: "checkbox", checked: checked.has(key), onchange: tick }), " Checked"));
     };
     const faulty = session.draft.entries.filter((entry) => entry.view.faults.length);
     const link = (entry) => el("button.link", { onclick: () => show(entry) }, entry.label);
+    const stated = paper.views[0]?.values["other:paper_questions"];
+    const onePaper = paper.views.every(({ values }) => values["other:paper"] === paper.views[0].values["other:paper"]);
     const notices = [
+      onePaper && stated > paper.views.length && el("div.notice", `The paper has ${stated} questions and this file ${paper.views.length}, so it gets no exam grade. Add the others, or correct “${LABELS["other:paper_questions"]}”.`),
       faulty.length > 0 && el("div.notice.fault", `solve refuses this paper until ${faulty.length > 1 ? "these questions are" : "this question is"} mended:`,
         faulty.slice(0, 30).map(link), faulty.length > 30 && " …"),
       ...paper.notes.map((note) => el("div.notice", note)), ...paper.flags.map(flag),
@@ -137,8 +143,10 @@ function overview(session, show, edited) {
 
   function drawTotals() {
     const { kept, points } = session.draft;
-    const left = kept.filter((entry) => session.draft.flagsLeft(entry)).length;
-    byId("summary").textContent = `${counted(kept.length, "question")} · ${counted(points, "point")} · ${left} flagged`;
+    const left = kept.filter((entry) => session.draft.holds(entry)).length;
+    const repeats = kept.filter((entry) => !session.draft.holds(entry) && entry.view.flags.some((key) => key.startsWith("duplicate:"))).length;
+    byId("summary").textContent = `${counted(kept.length, "question")} · ${counted(points, "point")} · ${left} flagged`
+      + (repeats ? ` · ${repeats} also in another paper, and released once` : "");
   }
 
   /** Scrolls the list alone: on a phone, the page would follow it. */
@@ -181,7 +189,11 @@ function overview(session, show, edited) {
 
   /** Called for each key, so it draws nothing of the other questions. */
   function edited() {
-    session.keep();
+    if (session.keep()) {
+      list.draw();
+      list.mark(open);
+      follow();
+    }
     pane.refresh();
     list.drawRow(open);
     drawStatus();
@@ -245,7 +257,7 @@ function overview(session, show, edited) {
         list = overview(session, show, edited);
         report("");
         list.draw();
-        show(session.draft.entries[number - 1] ?? session.draft.inOrder[0]);
+        show(session.draft.entries[number - 1] ?? session.draft.entries.find((entry) => entry.flags.length + entry.view.faults.length) ?? session.draft.inOrder[0]);
         drawStatus();
       }
     } catch (error) {
@@ -260,16 +272,7 @@ function overview(session, show, edited) {
   }
 
   function download() {
-    const { kept, paper } = session.draft;
-    const records = kept.map((entry) => {
-      const { from, set } = entry.correction;
-      const unread = Object.keys(entry.edits).filter((name) => entry.refusal(name)).map((name) => [entry.view.keys[name] ?? labelOf(name), entry.get(name)]);
-      const ticked = Object.keys(entry.values).filter((name) => name.startsWith("subset:") && entry.get(name));
-      const subsets = [...ticked.map((name) => name.slice("subset:".length)), entry.meaning("naming")].filter(Boolean);
-      const retagged = Object.keys(entry.edits).some((name) => /^(subset:|naming)/.test(name));
-      return { ...paper.questions[from], ...set, ...Object.fromEntries(unread), ...(retagged && { [entry.view.keys.subset ?? "subset"]: subsets }) };
-    });
-    const file = new Blob([JSON.stringify(records, null, 2)], { type: "application/json" });
+    const file = new Blob([JSON.stringify(session.draft.records, null, 2)], { type: "application/json" });
     el("a", { href: URL.createObjectURL(file), download: session.name }).click();
   }
 
@@ -303,8 +306,7 @@ function overview(session, show, edited) {
       const faulty = session.draft.entries.filter((entry) => entry.view.faults.length).length;
       drawStatus(faulty ? `Written, but solve refuses ${counted(faulty, "question")}` : "Saved");
     } catch (error) {
-      drawStatus();
-      pane.refresh();
+      if (its === session) carryOn(its.draft);
       const go = () => session.draft.entries.includes(error.entry) && show(error.entry);
       report(`Not saved${its === session ? "" : `: ${its.name}`}. ${error.message}`, its === session && (error.entry
         ? error.entry !== open && el("button", { onclick: go }, "Go to it")
@@ -312,6 +314,7 @@ function overview(session, show, edited) {
     }
     its.saving = false;
     if (askedAgain) save();
+    else follow();
   }
 
   async function follow() {
@@ -323,6 +326,7 @@ function overview(session, show, edited) {
   byId("save").onclick = save;
   addEventListener("storage", debounced(follow, 300));
   for (const event of ["focus", "pageshow", "visibilitychange"]) addEventListener(event, follow);
+  addEventListener("focus", () => pane?.drawPreview()); // a figure may have been replaced meanwhile
   addEventListener("beforeunload", (event) => session?.draft.changed && event.preventDefault());
   addEventListener("keydown", (event) => {
     const saves = (event.ctrlKey || event.metaKey) && !event.altKey && (/^[a-z]$/i.test(event.key) ? event.key.toLowerCase() === "s" : event.code === "KeyS");

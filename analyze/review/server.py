@@ -71,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
         if route == ("GET", ""):
             return HTTPStatus.OK, self.server.page
         if paper and route == ("GET", "figure"):
-            return HTTPStatus.OK, {"url": paper.figure(query.get("link", ""))}
+            return HTTPStatus.OK, paper.figure(query.get("link", ""), query.get("stamp", ""))
         if not paper or route[1] != "questions":
             return HTTPStatus.NOT_FOUND, {"error": "There is no such paper."}
         if self.command == "GET":

@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 from . import cues
 from .blocks import Block, Layout, Matched, split_block
 from .headings import SECTION, Heading
+from .keys import is_worked, unanswered_parts
 from .points import heading_value
-from .records import CHOICE, OPEN, PROOF, SECTION_SPAN, Draft, Parsed, Piece, lines_in, lines_named, named, spans
-from .wording import CJK, IMAGE, MENTIONS_FIGURE, essence, plain, tight
+from .records import CHOICE, OPEN, PROOF, SECTION_SPAN, Draft, Parsed, Piece, lines_in, lines_named, spans
+from .wording import CJK, IMAGE, MENTIONS_FIGURE, broken_formula, essence, plain, tight
 
 _ANSWER_WORDS = re.compile(
     r"故选|故答案|参考答案|[【\[](?:答案|解析|详解|解答)|(?:答案|(?i:answer) is)[为是: ]+\(?[A-G]+\)?[.。]?$"
@@ -82,18 +83,19 @@ def check_damage(draft: Draft, warnings: Mapping[int, str]) -> None:
 
 def check_keys(parsed: Parsed) -> None:
     """Run last, after a model has had its turn. A worked solution is enough to mark an open question by."""
-    worked = []
     for draft in parsed.questions:
         if not draft.subject:
             draft.flag("missing_subject", "neither the title nor its words show its subject; give --subject or --model")
-        if draft.answer:
-            continue
-        if essence(draft.solution) and draft.kind in (OPEN, PROOF):
-            worked.append(draft)
-        else:
+        if not draft.answer and not (draft.kind in (OPEN, PROOF) and is_worked(draft.solution)):
             draft.flag("missing_key", "no key could be read from the paper")
-    if worked:
-        parsed.flag("no_final_answer", f"a worked solution, but no separate final answer, for {named(worked)}")
+        elif lacking := unanswered_parts(draft):
+            draft.flag("incomplete_key", f"neither its key nor its solution answers part {spans(lacking)}")
+        for code, text in (
+            ("damaged_formula", draft.text),
+            ("damaged_key", "\n".join([*draft.answer, draft.solution])),
+        ):
+            if fault := broken_formula(text):
+                draft.flag(code, fault)
 
 
 # The numbering, and blocks that may hold more or less than one question.
@@ -109,7 +111,9 @@ def check_numbering(parsed: Parsed, matched: Matched) -> None:
     drafts, blocks = parsed.questions, matched.questions
     _check_lost(parsed, matched)
     left_out = [] if parsed.lost else list(range(1, drafts[0].number))
+    missing = set(parsed.lost)
     if left_out == [1]:
+        missing.add(1)
         drafts[0].flag("gap", f"the numbering skips {left_out.pop()}")
     for at, (draft, block) in enumerate(zip(drafts, blocks, strict=True)):
         _check_number(draft, block)
@@ -124,12 +128,13 @@ def check_numbering(parsed: Parsed, matched: Matched) -> None:
             left_out += skipped
             continue
         if skipped:
+            missing.update(block.offset + number for number in skipped)
             draft.flag("gap", f"the numbering skips {spans(skipped)}")
         if skipped or (at and block.number in matched.from_repeats):
             _flag_missing_after(drafts[:at])
         elif block.place.start.printed is None and not block.place.start.signs_as_next:
             _flag_shifted(drafts[:at])
-    parsed.is_extract = bool(left_out)
+    parsed.is_extract, parsed.question_count = bool(left_out), len(drafts) + len(missing)
     if left_out:
         parsed.flag("gap", f"there is no {spans(left_out)}, as in one subject's extract of a paper")
 

@@ -59,6 +59,13 @@ _OPTION_LINE = re.compile(
 )
 _VERDICT = re.compile(r"[A-G]项?(?:正确|错误|不?符合题意)")
 SUBPART = re.compile(r"\(\s*(\d{1,2}|[IVivⅠⅡⅢⅣⅤ]{1,3}|[a-h])\s*\)")
+_PART_START = re.compile(
+    r"(?:^|(?<=[。.;:】分)\s解$]))(?<![由同与问第合知] )(?<![由同与问第合知])"
+    r"\(\s*(?P<label>\d{1,2}|[IVivⅠⅡⅢⅣⅤ]{1,3}|[a-h])\s*\)(?! ?(?:[式得知中的可,、和]|\(\d))"
+    r"|【小问(?P<numbered>\d)详解】",
+    re.MULTILINE,
+)
+_WORKING = re.compile("【(?:小问1)?(?:详解|解答)】")
 _ASKS = re.compile(r"(?:[为是=?]|等于|\(\)|_|\.{6})[.。]?$")
 
 
@@ -196,6 +203,28 @@ def part_index(label: str) -> int:
 
 def subparts(text: str) -> list[int]:
     return sorted({subpart_number(plain(line)) for line in text.split("\n")} - {0})
+
+
+def part_starts(solution: str, count: int) -> list[re.Match[str]]:
+    """The labels at which a solution turns to each of `count` sub-questions, in order. "By (1)" only refers to one."""
+    starts: list[re.Match[str]] = []
+    view = masked(solution)
+    body = working.start() if (working := _WORKING.search(view)) else 0  # an outline may come first
+    for found in _PART_START.finditer(view, body):
+        if len(starts) < count and part_index(part_label(found)[1:-1]) == len(starts) + 1:
+            starts.append(found)
+    return starts
+
+
+def part_label(start: re.Match[str]) -> str:
+    return f"({start['label'] or start['numbered']})"
+
+
+def split_parts(solution: str, count: int) -> list[tuple[str, str]]:
+    """Each sub-question's label, without its brackets, and its part of the solution."""
+    starts = part_starts(solution, count)
+    ends = [*(start.start() for start in starts[1:]), len(solution)]
+    return [(part_label(start)[1:-1], solution[start.end() : end]) for start, end in zip(starts, ends, strict=False)]
 
 
 def ends_like_question(text: str) -> bool:

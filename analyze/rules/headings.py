@@ -1,7 +1,10 @@
-"""Headings of parts and sections, and what they say about the questions under them."""
+"""The title and the headings of parts and sections, and what they say about the questions under them."""
 
+import contextlib
 import re
 from dataclasses import dataclass, field
+
+from livek12bench.evaluate.dates import parse_date
 
 from .records import BLANK, CHOICE, OPEN, PROOF
 from .wording import CJK
@@ -64,9 +67,13 @@ _TOTAL = re.compile(
 )
 _COUNT = re.compile(r"(?:共|包括|有)(\d+)[个道]?小?题|(?<![第\d~、-])(\d+)[个道]?小题|(?<![\d–-])(\d+)questions")
 _PARTIAL = re.compile(
-    rf"(?:部分选对|选对但不全|选不全|漏选|少选)[^,;.。\d]{{0,8}}{_NUMBER}分|partial[a-z]*?{_NUMBER}"
+    rf"(?:部分选对|选对但?选?不全|选不全|漏选|少选)[^,;.。\d]{{0,8}}{_NUMBER}分|只选一个且正确的?,?该?小?题?[得为]{_NUMBER}分|partial[a-z]*?{_NUMBER}"
     rf"|{_NUMBER}(?:marks?|points?)(?:for|if)(?:an?)?(?:partial|incomplete)"
 )
+_PROPORTIONAL = re.compile("得部分分|按比例[得给]分")
+_NO_PARTIAL = re.compile(r"(?:选不全|漏选|少选)[^;.。\d]{0,12}不[得给]分|nopartialcredit")
+_BY_COUNT = re.compile(rf"选对([1-4一二两三四])[个项]的?[得给]{_NUMBER}分")
+_PENALTY = re.compile(rf"选错[1一][个项]扣{_NUMBER}分")
 _SEVERAL = re.compile(
     r"多项|多个|多选题|双选|不定项|两[个项]|至少有|一[个项]或|morethanone|oneormore|multiple-?(?:select|answer)|allthatapply"
 )
@@ -94,7 +101,7 @@ class Heading:
     kind: str = ""
     count: int | None = None
     total: float | None = None
-    partial: float | None = None
+    partial_rule: dict[str, object] = field(default_factory=dict)
     choose: int = 1
     is_theme: bool = False
     rules: list[Rule] = field(default_factory=list)  # the narrowest first
@@ -137,7 +144,7 @@ def read_heading(line: str) -> Heading:
     elif level == MODULE:
         heading.title = re.sub(r"\(\d+分\)", "", words).strip("[]【】")
     heading.count = int(count) if (count := _amount(_COUNT, words)) else None
-    heading.total, heading.partial = _amount(_TOTAL, words), _amount(_PARTIAL, words)
+    heading.total, heading.partial_rule = _amount(_TOTAL, words), partial_rule(words)
     if "每科" in words:  # the total of three subjects' choices
         heading.total = None
     heading.choose = 2 if re.search("(?:任选|选做|选择)(?:其中)?[两二2]|(?:any|answer|choose|attempt)two", words) else 1
@@ -164,6 +171,23 @@ def read_heading(line: str) -> Heading:
     return heading
 
 
+def partial_rule(words: str) -> dict[str, object]:
+    """What lower-case `tight` text says that some of a multi-select's right options earn, as a question's fields."""
+    rule: dict[str, object] = {}
+    by_count = {_ORDINALS.find(n) + 1 or (2 if n == "两" else int(n)): float(x) for n, x in _BY_COUNT.findall(words)}
+    if len(by_count) > 1 and list(by_count) == list(range(1, len(by_count) + 1)):
+        rule["points_by_count"] = list(by_count.values())
+        if penalty := _amount(_PENALTY, words):
+            rule["wrong_option_penalty"] = penalty
+    elif _PROPORTIONAL.search(words):
+        rule["partial_credit"] = "proportional"
+    elif points := _amount(_PARTIAL, words):
+        rule["partial_points"] = points
+    elif points == 0 or _NO_PARTIAL.search(words):
+        rule["partial_credit"] = "none"
+    return rule
+
+
 def _rule(words: str) -> Rule:
     one_letter = False if _SEVERAL.search(words) else True if _ONE.search(words) else None
     optional = False if re.search("必[考做]", words) else True if _OPTIONAL.search(words) else None
@@ -187,3 +211,53 @@ def _kind(words: str) -> str:
 def _amount(pattern: re.Pattern[str], words: str) -> float | None:
     found = pattern.search(words)
     return float(next(filter(None, found.groups()))) if found else None
+
+
+# The paper's date. A school year, or the year in which a class leaves school, is none by itself.
+
+_MONTH_NAMES = "january|february|march|april|may|june|july|august|september|october|november|december"
+_SCHOOL_YEAR = re.compile(r"(20\d\d)年?(?:[-~—–/至]+(?:20\d\d|1[3-9]|[2-9]\d)(?!\d)(?:学?年度?)?|学年)")
+_CLASS_OF = re.compile(r"(20\d\d)([届级])")
+_DAY = re.compile(
+    r"(?<![\d.])(?:19|20)\d\d(?:年\d\d?月(?:\d\d?日)?|([.\-/])\d\d?(?:\1\d\d?)?(?![\d学年]))|[一二][〇○零九]..年(?:.{1,2}月)?"
+)
+_DAY_EN = re.compile(
+    rf"(?<![/\w])(?:\d\d?(?:st|nd|rd|th)? )?(?:{_MONTH_NAMES})(?: \d\d?(?:st|nd|rd|th)?,)? (?:19|20)\d\d", re.IGNORECASE
+)
+
+
+def date_of(title: str) -> str:
+    """From the `plain` lines of a title: ISO text that is only as precise as they are, or "" if they leave it open."""
+    words = re.sub(r"(?<=\d) +(?=\d)", "\n", title).replace(" ", "")
+    first_years = {int(year) for year in _SCHOOL_YEAR.findall(words)}
+    rest = _SCHOOL_YEAR.sub("\n", words) if first_years else words
+    grade = next(
+        (
+            3 - at
+            for at, name in enumerate(("高一|七年级", "高二|八年级", "高三|九年级|毕业班"))
+            if re.search(name, words)
+        ),
+        0,
+    )
+    for year, kind in _CLASS_OF.findall(rest) if grade and not first_years else ():
+        first_years.add(int(year) - grade if kind == "届" else int(year) + 3 - grade)
+    rest = _CLASS_OF.sub("\n", rest)
+    days = set()
+    for found in (*_DAY.finditer(rest), *_DAY_EN.finditer(title)):
+        with contextlib.suppress(ValueError):
+            days.add(str(parse_date(re.sub(r"\.1$", "-01", found[0]))))
+    if days:
+        longest = max(days, key=len)
+        return longest if all(map(longest.startswith, days)) else ""
+    month = int(named[1]) if (named := re.search(r"(?<![\d第])(1[0-2]|[1-9])月", rest)) else 0
+    years = set(re.findall(r"(?<!\d)((?:19|20)\d\d)(?:年" + r"|(?!\d)" * title.isascii() + ")", rest))
+    if len(years) == 1 and not first_years:  # the autumn term may end in January
+        return "" if re.search("(?:秋|年下学期).*期末", rest) else years.pop()
+    if len(first_years) != 1:
+        return ""
+    first = first_years.pop()
+    if month and month not in (6, 7):  # in these, a class may be at either end of its year
+        return f"{first + (month < 8)}-{month:02d}"
+    if re.search("下学期|第二学期|学年度?\\(?下|春季|[二三]模", words):
+        return f"{first + 1}-{month:02d}" if month else str(first + 1)
+    return str(first) if re.search("(?:上学期|第一学期|上\\)?|秋季).{0,6}期中", words) else ""

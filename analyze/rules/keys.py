@@ -242,6 +242,25 @@ def settle_parts(draft: Draft, keys: Sequence[str], solution: str) -> None:
         draft.flag("incomplete_key", f"the key answers {given} of {asked} parts")
 
 
+def is_worked(solution: str) -> bool:
+    """Whether a solution says more than "omitted" or "see the key"."""
+    return len(essence(solution)) > 3 and not _NO_KEY.fullmatch(tight(solution))
+
+
+def unanswered_parts(draft: Draft) -> list[int]:
+    """The sub-questions whose key is absent, or only points to the solution, and that the solution leaves out too."""
+    asked = cues.subparts(draft.text)
+    if draft.kind == CHOICE or len(asked) < 2 or len(draft.answer) not in (0, len(asked)):
+        return []
+    worked = {cues.part_index(label): text for label, text in cues.split_parts(draft.solution, len(asked))}
+    keys = draft.answer or [""] * len(asked)
+    return [
+        part
+        for part, key in zip(asked, keys, strict=True)
+        if (not key or re.search("见[解详]|see the solution", key)) and not is_worked(worked.get(part, ""))
+    ]
+
+
 def _is_only_markup(key: str, pictured: bool) -> bool:
     names_statements = not pictured and re.fullmatch(r"(?:\(\d\)[,、]?)+", key)
     return not names_statements and not re.search(r"[^\s;,.。:、_\\]", cues.SUBPART.sub("", key))

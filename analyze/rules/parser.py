@@ -19,7 +19,7 @@ from .checks import (
     unknown_layout,
 )
 from .cues import looks_like_answer
-from .headings import MODULE, SECTION
+from .headings import MODULE, SECTION, date_of, is_title
 from .keys import (
     PrintedAnswer,
     blank_out_key,
@@ -65,6 +65,9 @@ def _read(layout: Layout, lines: Sequence[str], name: str, subject: str, warning
     blocks = matched.questions
     parsed = Parsed([], stated_total=stated_total(layout.frame), frame_lines=line_ranges(layout.frame))
     parsed.answers_start = layout.answers_start
+    title = "\n".join(piece.plain for piece in layout.frame[:_TITLE_LINES] if _may_date(piece))
+    dates = [date_of(title), date_of(plain(name))]
+    parsed.date = dates[1] if dates[1].startswith(dates[0]) else dates[0]
     subject = subject or _named_subject(layout.frame, name)
     sections_among_answers = {heading.ordinal: heading for entry in layout.answers for heading in entry.headings}
     restarts = sorted({block.offset for block in blocks})
@@ -86,7 +89,16 @@ def _read(layout: Layout, lines: Sequence[str], name: str, subject: str, warning
         check_numbering(parsed, matched)
         group_optional(parsed.questions, blocks)
         check_points(parsed, blocks)
+        if parsed.is_extract and parsed.total != parsed.stated_total and _COMBINED.search(f"{title} {name}"):
+            parsed.stated_total = None  # it is that of all three subjects
     return parsed
+
+
+def _may_date(piece: Piece) -> bool:
+    """A line of the title, or a short one beside it. A passage or a notice may speak of any year."""
+    if piece.role is Role.HEADING or re.search("©|版权|命[题制]时间|(?i:copyright|specimen|from20)", piece.tight):
+        return False
+    return is_title(piece.tight) or (len(piece.tight) < 40 and not re.search("[。?]", piece.tight))
 
 
 # One question, from its block and its entries among the answers.

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from .blocks import Block
 from .cues import spread_points
-from .headings import MODULE, SECTION, Heading
-from .records import BLANK, CHOICE, Draft, Parsed, Piece, Role, named
+from .headings import MODULE, SECTION, Heading, partial_rule
+from .records import BLANK, CHOICE, MULTI_SELECT, Draft, Parsed, Piece, Role
+from .wording import tight
 
 _STATED_TOTAL = re.compile(
     r"(?:满分|总分值?|全卷共?|试卷[^。.]{0,12}?共)[为是:]?(\d{1,3})分|(?:满分|总分):?(\d{2,3})|(?:total|maximum|full)(?:marks?|points?|score)(?:is|:)?(\d{1,3})"
@@ -43,8 +44,19 @@ def give_points(draft: Draft, own: Sequence[Heading], among_answers: Sequence[He
             and section.total % section.count == 0
         ):
             draft.points = section.total / section.count
-    if draft.kind == CHOICE and heading_value(headings, draft.printed, "one_letter") is not True:
-        draft.partial_points = next((heading.partial for heading in headings if heading.partial), None)
+    one_letter = heading_value(headings, draft.printed, "one_letter")
+    if draft.kind == CHOICE and one_letter is not True:
+        rules = (partial_rule(tight(draft.text)[:200].lower()), *(heading.partial_rule for heading in headings))
+        draft.is_multi_select, draft.partial_rule = one_letter is False, next(filter(None, rules), {})
+
+
+def assume_points(drafts: Sequence[Draft], usual: Mapping[str, Mapping[str, float]]) -> None:
+    """`usual` has the points of each type of question, by subject."""
+    for draft in drafts:
+        if draft.points is None:
+            is_multi_select = draft.kind == CHOICE and (draft.is_multi_select or len("".join(draft.answer)) > 1)
+            row = {**usual[""], **usual.get(draft.subject, {})}
+            draft.points, draft.points_assumed = row[MULTI_SELECT if is_multi_select else draft.kind], True
 
 
 def group_optional(drafts: Sequence[Draft], blocks: Sequence[Block]) -> None:
@@ -77,23 +89,24 @@ def check_points(parsed: Parsed, blocks: Sequence[Block]) -> None:
     choose: dict[str, int] = {}
     for draft, block in zip(parsed.questions, blocks, strict=True):
         choose[draft.optional_group] = max((heading.choose for heading in block.headings), default=1)
+        draft.optional_count = choose[draft.optional_group] if draft.optional_group else 1
         for heading in block.headings:
             under[heading].append(draft)
     for heading, drafts in reversed(under.items()):
         _share_total(heading, drafts, choose)
+    missing = 0
     for heading, drafts in under.items():
         total, optional = _total(drafts, choose), any(draft.optional_group for draft in drafts)
         if parsed.is_extract and len(drafts) < (heading.count or 0):
             continue
         if heading.count and heading.count != len(drafts) and not optional:
+            missing += max(heading.count - len(drafts), 0) * (heading.level == SECTION)
             parsed.flag("count", f'"{heading.title}" announces {heading.count} questions, but has {len(drafts)}')
         elif heading.total and total is not None and _differs(total, heading.total, parsed):
             parsed.flag("points", f'"{heading.title}" announces {heading.total:g} points, but they add up to {total:g}')
+    parsed.question_count = max(parsed.question_count, len(parsed.questions) + missing)
     parsed.total = _total(parsed.questions, choose)
-    if parsed.total is None:
-        lacking = [draft for draft in parsed.questions if draft.points is None]
-        parsed.flag("missing_points", f"no points are stated for {named(lacking)}, which will be marked out of 10")
-    elif parsed.stated_total and _differs(parsed.total, parsed.stated_total, parsed):
+    if parsed.total and parsed.stated_total and _differs(parsed.total, parsed.stated_total, parsed):
         parsed.flag(
             "points", f"the paper announces {parsed.stated_total:g} points, but they add up to {parsed.total:g}"
         )

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
+from livek12bench.evaluate.records import Step
+
 from . import wording
 
 CHOICE, BLANK, OPEN, PROOF = "选择题", "填空题", "解答题", "证明题"
+MULTI_SELECT = "多选题"  # only in the table of usual points
 SECTION_SPAN = 1000  # between the numbers of sections that each count from 1, so that no answer can stray into the next
 
 
@@ -82,6 +85,9 @@ class Draft:
     kind: str = ""
     subject: str = ""
     points: float | None = None
+    points_assumed: bool = False
+    marking_scheme: list[Step] = field(default_factory=list)
+    part_points: dict[str, float] = field(default_factory=dict)  # by the part's label, where there is no scheme
     answer: list[str] = field(default_factory=list)
     answer_from: str = ""  # "key", "solution" or "model"
     solution: str = ""
@@ -90,7 +96,9 @@ class Draft:
     solution_images: list[str] = field(default_factory=list)
     optional_group: str = ""
     optional_choice: str = ""
-    partial_points: float | None = None
+    optional_count: int = 1  # how many choices of its group are to be answered
+    is_multi_select: bool = False  # as its section says
+    partial_rule: Mapping[str, object] = field(default_factory=dict)  # the fields that say what some right options earn
     question_lines: list[tuple[int, int]] = field(default_factory=list)
     answer_lines: list[tuple[int, int]] = field(default_factory=list)
     key_lines: list[tuple[int, int]] = field(default_factory=list)  # those of the answer that give the key
@@ -112,6 +120,8 @@ class Parsed:
     questions: list[Draft]
     flags: list[str] = field(default_factory=list)  # about the paper as a whole
     lost: list[int] = field(default_factory=list)  # the numbers that have an answer but no question
+    date: str = ""
+    question_count: int = 0  # with those that the paper is known to have, but that were not found
     stated_total: float | None = None
     total: float | None = None  # with one choice of each optional group; None unless every question has points
     answers_start: int | None = None  # the line where the separate answers begin

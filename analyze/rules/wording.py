@@ -1,6 +1,7 @@
 """Views of OCR text that patterns are matched against. What is written out is always the text itself."""
 
 import functools
+import itertools
 import re
 import unicodedata
 
@@ -90,3 +91,16 @@ def without_images(text: str) -> str:
 
 def _tidy(text: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()
+
+
+def broken_formula(text: str) -> str:
+    """What is wrong with the first formula that cannot be typeset, or "". A dollar sign may also be money."""
+    text = re.sub(r"\\[\\${}]", "  ", IMAGE.sub(" ", text))
+    for found in _OPAQUE.finditer(text):
+        depths = list(itertools.accumulate((char == "{") - (char == "}") for char in found[0]))
+        if (depths[-1] or min(depths) < 0) and re.search(r"\\|[_^]\{", found[0]):
+            return f"the braces of {' '.join(found[0].split()):.60} do not match"
+    rest = _OPAQUE.sub(" ", text)
+    if "$" in rest and re.search(r"\\[a-zA-Z]{2}|[_^]\{", rest):
+        return "a formula lacks one of its dollar signs"
+    return ""

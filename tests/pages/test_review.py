@@ -45,6 +45,7 @@ D. 4
 1. B
 2. C
 """
+POINTLESS = "missing_points: no points are stated for {}, which will be marked out of 10"
 PAPER = [
     {
         "id": "a",
@@ -371,13 +372,14 @@ def test_flags_about_the_paper_outlive_its_first_question_and_lead_to_those_they
     solutions = "".join(f"\n{number}. 解：由求导法则逐项计算，\neq 1 即可。\n" for number in range(4, 8))
     heading = "二、解答题：本题共 5 小题，每小题 10 分。\n\n"
     path = analyze(cli, OCR.replace("# 参考答案", f"{heading}{questions}# 参考答案") + "3. D\n" + solutions)
+    path.write_bytes(path.read_bytes().replace(b'"count: ', f'"{POINTLESS.format("4-7")}", "count: '.encode()))
     visit(path)
     expect(page.locator("#list b")).to_have_text([*"4567123"])
     assert "\neq 1" in load(path)[3].solution
     expect(page.locator("#whole-paper")).to_contain_text("announces 5 questions")
 
     for following in "56":
-        page.locator("#editor .flag", has_text="no_final_answer").get_by_label("Checked").check()
+        page.locator("#editor .flag", has_text="missing_points").get_by_label("Checked").check()
         save(page)
         press(page, "Next")
         expect(page.locator("h2")).to_have_text(f"Question {following}")
@@ -388,12 +390,162 @@ def test_flags_about_the_paper_outlive_its_first_question_and_lead_to_those_they
     save(page)
     expect(page.locator("#whole-paper")).to_contain_text("Renumber")
     left = {flag.partition(":")[0]: flag for flag in read(path)[0]["flags"]}
-    assert read(path)[0]["题号"] == "2" and "count" in left and left["no_final_answer"].endswith("for 6-7")
+    assert read(path)[0]["题号"] == "2" and "count" in left and left["missing_points"] == POINTLESS.format("6-7")
     for tick in page.locator("#whole-paper").get_by_label("Checked").all():
         tick.check()
     expect(page.locator("#summary")).to_contain_text("0 flagged")
     save(page)
     assert not any(question["flags"] for question in read(path))
+
+
+def numbered(count, **fields):
+    common = {"subject": "math", "point_value": 5, "answer": ["1"], "flags": [], **fields}
+    return [{"id": f"q{n}", "题号": str(n), "question": f"Find x{n}.", **common} for n in range(1, count + 1)]
+
+
+def second_tab(page, url):
+    tab = page.context.new_page()
+    tab.on("pageerror", lambda error: page.problems.append(str(error)))
+    tab.goto(url)
+    return tab
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_what_is_typed_in_one_tab_outlives_a_slow_save_in_another(visit, page, paper, fails):
+    tab = second_tab(page, visit(write(paper, numbered(3))))
+    retype(page, "Key 1", "a")
+    expect(box(tab, "Key 1")).to_have_value("a")
+    held = []
+    page.route("**/questions?*", lambda route: held.append(route), times=1)
+    page.keyboard.press("Control+s")
+    while not held:
+        page.wait_for_timeout(20)
+    go_to(tab, 2)
+    retype(tab, "Key 1", "xyz")
+    press(tab, "Add a question after this")
+    tab.keyboard.type("Missed.")
+    page.wait_for_function("Object.values(localStorage).join().includes('Missed.')")
+    retype(page, "Solution", "Meanwhile.")
+    held[0].abort() if fails else held[0].continue_()
+    for one in (page, tab):
+        expect(one.locator("#status")).to_have_text("3 questions not saved")
+        expect(one.locator("#list .gist")).to_have_text(["Find x1.", "Find x2.", "Missed.", "Find x3."])
+    save(tab)
+    assert [(one.answer, one.solution) for one in load(paper)] == [
+        (("a",), "Meanwhile."),
+        (("xyz",), ""),
+        ((), ""),
+        (("1",), ""),
+    ]
+    page.problems[:] = [line for line in page.problems if "ERR_FAILED" not in line]
+
+
+def test_an_edit_is_merged_again_when_another_tab_stores_a_draft_without_having_seen_it(visit, page, paper):
+    tab = second_tab(page, visit(write(paper, numbered(3))))
+    go_to(tab, 2)
+    # A busy tab reads an old copy of the storage.
+    page.evaluate("() => { Storage.prototype.getItem = function () { return null; }; }")
+    retype(tab, "Key 1", "xyz")
+    retype(page, "Key 1", "a")
+    expect(tab.locator("#status")).to_have_text("2 questions not saved")
+    save(tab)
+    assert [question["answer"] for question in read(paper)] == [["a"], ["xyz"], ["1"]]
+
+
+def test_a_flag_stays_with_its_question_whatever_number_is_typed(cli, visit, page, paper):
+    first, *others = numbered(4, paper="mock", paper_questions=4)
+    visit(write(paper, [first | {"flags": [POINTLESS.format("2-3")]}, *others[:2], others[2] | {"题号": "6"}]))
+    go_to(page, 2)
+    retype(page, "Number", "3")
+    refused(page, paper, "has the number 3 too")
+    retype(page, "Number", "9")
+    go_to(page, 1)
+    retype(page, "Number", "2")
+    page.locator("#editor").get_by_role("button", name="Add a question after this").click()
+    page.keyboard.type("One that was missed.")
+    retype(page, "Key 1", "7")
+    go_to(page, 6)
+    press(page, "Add one before")
+    page.keyboard.type("And another.")
+    retype(page, "Key 1", "8")
+    save(page)
+    assert [(one["题号"], one.get("flags"), one["paper_questions"]) for one in read(paper)] == [
+        ("2", [POINTLESS.format("3")], 6),
+        ("2b", None, 6),
+        ("9", [POINTLESS.format("this question")], 6),
+        ("3", [], 6),
+        ("5", None, 6),
+        ("6", [], 6),
+    ]
+    expect(page.locator("#summary")).to_contain_text("2 flagged")
+    listed = cli("release", paper, "--set", "2701", "--output", "set", "--dry-run").out
+    assert re.findall(r"(?m)^  (\w+):", listed) == ["q2", "q3"]
+
+
+def test_the_page_counts_what_release_holds_back_and_refuses_slips(cli, review, visit, page, paper):
+    sound, proof, keyless, typo, torn = numbered(5)
+    questions = [sound | {"flags": ['count: "一" announces 6 questions, but has 5', "no_scan: no font"]}]
+    questions += [proof | {"answer": [], "solution": "By induction."}, keyless | {"answer": []}]
+    visit(write(paper, [*questions, typo | {"subject": "mth"}, torn | {"answer": ["$x^{2$"]}]))
+    expect(page.locator("#summary")).to_contain_text("5 flagged")
+    page.locator("#whole-paper .flag", has_text="count").get_by_label("Checked").check()
+    expect(page.locator("#summary")).to_contain_text("3 flagged")
+    expect(page.locator("#editor .held")).to_contain_text("no key")
+    go_to(page, 1)
+    for label, text, cause in [("Subject", "mth", '"math" may be meant'), ("Key 1", r"$\frac{1}{2$", "braces")]:
+        retype(page, label, text)
+        refused(page, paper, cause)
+        press(page, f"Revert {label.removesuffix(' 1')}")
+    box(page, "long_reason").check()
+    review.stop()
+    refused(page, paper, "not running")
+    with page.expect_download() as download:
+        press(page, "Download my version")
+    review(paper)
+    save(page)
+    assert read(download.value.path()) == read(paper) and read(paper)[0]["flags"] == ["no_scan: no font"]
+    listed = cli("release", paper, "--set", "2701", "--output", "set", "--dry-run").out
+    assert re.findall(r"(?m)^  (\w+):", listed) == ["q3", "q4", "q5"]
+
+
+def test_a_scheme_is_edited_step_by_step_and_the_papers_fields_once(visit, page, paper):
+    steps = [{"part": "(1)", "points": 2, "criterion": "Finds $a$."}, {"points": 3, "criterion": "Finds b."}]
+    first, second = numbered(2, paper="mock")
+    visit(write(paper, [first | {"marking_scheme": steps}, second | {"points_assumed": True}]))
+    expect(page.locator("#preview .step")).to_have_count(2)
+    retype(page, "Marking scheme 2, points", "2")
+    refused(page, paper, "add up to 4")
+    press(page, "Add a step")
+    for cell in ("(2)", "1", "Concludes."):
+        page.keyboard.type(cell)
+        page.keyboard.press("Tab")
+    retype(page, "Whole paper's date", "spring")
+    refused(page, paper, "not a date")
+    retype(page, "Whole paper's date", "2026-03")
+    retype(page, "Whole paper's points", "11")
+    go_to(page, 2)
+    expect(page.locator("#preview")).to_contain_text("5 points (assumed)")
+    retype(page, "Points", "6")
+    save(page)
+    first, second = read(paper)
+    last = {"part": "(2)", "points": 1, "criterion": "Concludes."}
+    assert first["marking_scheme"] == [steps[0], steps[1] | {"points": 2}, last]
+    assert (second["date"], second["paper_total"], second["points_assumed"]) == ("2026-03", 11, False)
+
+
+def test_a_wide_sheet_opens_at_its_column_and_a_replaced_figure_is_shown(visit, page, paper):
+    Image.new("RGB", (1980, 1400), "white").save(paper.with_name("a3.png"))
+    pages = {"question": [{"file": "a3.pdf", "page": 1, "picture": "a3.png", "box": [680, 700, 960, 800]}]}
+    pages["answer"] = [{"file": "key.pdf", "page": 1, "picture": "a3.png", "box": [40, 100, 960, 200]}]
+    visit(write(paper, [PAPER[1] | {"source_pages": pages}]))
+    expect(page.locator(".frame.question")).to_be_in_viewport(ratio=0.99)
+    assert (
+        page.locator(".frame.question").bounding_box()["width"] > 0.8 * page.locator(".lines").bounding_box()["width"]
+    )
+    expect(page.locator("#preview img")).to_have_js_property("naturalWidth", 40)
+    Image.new("RGB", (55, 30)).save(paper.with_name("cell.png"))
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#preview img")).to_have_js_property("naturalWidth", 55)
 
 
 @pytest.fixture
@@ -483,8 +635,8 @@ def test_the_server_answers_only_its_own_page(review, paper, tmp_path):
     for link, shown in {"cell.png": True, "../private.png": False, "paper.json": False, "": False}.items():
         assert bool(ask(url, "figure?" + urlencode({"paper": "paper.json", "link": link}))[1]["url"]) == shown
 
-    twins = [{"from": 0, "set": {}}, {"from": 1, "set": {"id": "a"}}]
-    for questions in (twins, [], None, [{"from": 2, "set": {}}], [{"from": -1, "set": {}}], ["text"]):
+    same_id = [{"from": 0, "set": {}}, {"from": 1, "set": {"id": "a"}}]
+    for questions in (same_id, [], None, [{"from": 2, "set": {}}], [{"from": -1, "set": {}}], ["text"]):
         assert ask(url, route, {"version": version, "questions": questions})[0] == 400
     assert read(paper) == PAPER
     status, saved = ask(url, route, {"version": version, "questions": [{"from": 1, "set": {"answer": ["wall"]}}]})

@@ -54,7 +54,7 @@ def test_whole_papers(name, subject, points, expected_keys, flags):
     assert keys(parsed) == expected_keys
     assert flagged(parsed) == flags
     assert {draft.subject for draft in parsed.questions} == {subject}
-    assert set(codes(parsed.flags)) <= {"no_final_answer"}
+    assert not parsed.flags
     for draft in parsed.questions:
         assert not any(word in draft.text for word in ("答案", "解析", "故选", "学科网", "页", "Page", "Solution"))
 
@@ -76,7 +76,7 @@ def test_optional_questions_partial_points_and_captions():
     parsed = layout("physics_ranges")
     assert (parsed.total, parsed.stated_total) == (60, 60)
     assert [draft.optional_group for draft in parsed.questions] == [""] * 7 + ["8-9"] * 2
-    assert [draft.partial_points for draft in parsed.questions[:6]] == [None, None, None, 3, 3, None]
+    assert [draft.partial_rule for draft in parsed.questions[:6]] == [{}] * 3 + [{"partial_points": 3}] * 2 + [{}]
     assert [draft.number for draft in parsed.questions if draft.images] == [3]
 
 
