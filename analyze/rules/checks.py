@@ -30,7 +30,7 @@ def check_question(draft: Draft, headings: Sequence[Heading]) -> None:
                 "key_breaks_rule", f"the key is {draft.answer[0]}, but its section says that one option is right"
             )
     first = next((line for line in lines if line), "")
-    if cues.option_letter(first) or len(essence(draft.text)) < 4 or re.match(r"\(\w\) ?求", first):
+    if cues.option_letter(first) or len(essence(draft.text)) < 4 or re.match(r"\(\w\) ?求[^=]*$", first):
         draft.flag("missing_text", "the question's stem is missing")
     elif (parts := cues.subparts(draft.text)) and parts[0] > 1 and not re.search(r"\([1IⅠaiA]\)", tight(draft.text)):
         draft.flag("missing_text", "its first sub-question is missing")
@@ -231,7 +231,7 @@ def _resumptions(block: Block) -> list[Piece]:
         label = tight(piece.body.removesuffix(piece.tagged)) if piece.tag in ("key", "solution") else ""
         text = re.sub(r"^\(\w+\)", "", piece.plain)
         asks = (cues.head_points(text)[0] and len(text) > 40) or (_GAP_IN_SENTENCE.search(text) and not piece.tag)
-        if asks or (label in labels and len(label) > 2):
+        if asks or (label in labels and len(label) > 2 and "解法" not in label):
             found.append(piece)
         labels.add(label)
     return found[:1]

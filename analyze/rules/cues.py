@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from .records import Marker, Piece
 from .wording import BLANK_MARK, CJK, masked, narrow, plain, tight
@@ -46,6 +47,13 @@ _POINTS = re.compile(
     rf"(?:分(?![{CJK}])|marks?|points?|pts?\.?)(?:\s*[,;][^()\n]{{0,30}}(?=\)))?\s*(?:\$\s*\)\s*\$|[)\]]|$)",
     re.IGNORECASE | re.MULTILINE,
 )
+_STEP_MARK = re.compile(
+    rf"\((?P<bracketed>(?:[{CJK}]{{0,8}}|[\s$]*(?:\\mathbf ?\{{)?)\d[\d.+]{{0,12}}\}}?[\s$]*分(?![{CJK}])"
+    r"[^()\n]{0,40})\)"
+    rf"|(?<!\d)(?P<amount>\d{{1,2}})(?:[ $]*分(?![{CJK}(])|['’′](?=[ .]*$))",
+    re.MULTILINE,
+)
+_LEADER = re.compile(r"(?:[ \t.…⋯·。—–-]|\\[lc]?dots|\$(?=[ .…-]*(?:\\[lc]?dots|\d*$))(?<=[ .…-]\$))+$")
 _TOTAL_MARKS = re.compile(
     rf"[(\[]\s*Total(?: for (?:this )?question(?: \d+)?)?\s*(?:[:=]|is)?\s*{_AMOUNT}", re.IGNORECASE
 )
@@ -60,12 +68,15 @@ _OPTION_LINE = re.compile(
 _VERDICT = re.compile(r"[A-G]项?(?:正确|错误|不?符合题意)")
 SUBPART = re.compile(r"\(\s*(\d{1,2}|[IVivⅠⅡⅢⅣⅤ]{1,3}|[a-h])\s*\)")
 _PART_START = re.compile(
-    r"(?:^|(?<=[。.;:】分)\s解$]))(?<![由同与问第合知] )(?<![由同与问第合知])"
-    r"\(\s*(?P<label>\d{1,2}|[IVivⅠⅡⅢⅣⅤ]{1,3}|[a-h])\s*\)(?! ?(?:[式得知中的可,、和]|\(\d))"
+    r"(?:^|(?<=[。.;:】分)\]\s解明$]))(?<![由同与问第合知] )"
+    r"\(\s*(?P<label>\d{1,2}|[IVivⅠⅡⅢⅣⅤ]{1,3}|[a-h])\s*\)(?! ?(?:式|得|知|中|的?结论|可[知得]|[,、和]|\(\d\)))"
     r"|【小问(?P<numbered>\d)详解】",
     re.MULTILINE,
 )
 _WORKING = re.compile("【(?:小问1)?(?:详解|解答)】")
+_REQUEST = re.compile(
+    r"[?]|\(\)|(?<!要)求|证明|[写画作标指算]出|计算|请|补[全充]|连线|简述|说明|判断|解释|完成|[A-Za-z]{4}"
+)
 _ASKS = re.compile(r"(?:[为是=?]|等于|\(\)|_|\.{6})[.。]?$")
 
 
@@ -145,6 +156,54 @@ def without_points(text: str) -> str:
     return text.strip()
 
 
+class StepMark(NamedTuple):
+    """The points that a solution prints beside a step, as "……4分", "(4分)" or "M1 A1"."""
+
+    start: int
+    end: int
+    points: float | None  # None if they cannot be told
+    has_leader: bool = False  # a row of dots leads to it
+    codes: str = ""
+
+
+def step_marks(text: str) -> list[StepMark]:
+    view = narrow(text)
+    marks = []
+    for found in _STEP_MARK.finditer(view):
+        leader = _LEADER.search(view, max(view.rfind("\n", 0, found.start()) + 1, found.start() - 600), found.start())
+        start = leader.start() if leader else found.start()
+        dots = re.sub(r"\\[lc]?dots|[…⋯]", "...", view[start : found.start()])
+        has_leader = len(re.sub(r"[\s$]", "", dots)) > 2
+        if found["bracketed"]:
+            points = _bracketed_points(found["bracketed"])
+        else:  # a number of points that ends a sentence, as in "the mean is 34 分", belongs to it
+            ends_line = not view[found.end() :].partition("\n")[0].strip(" .。$;")
+            before = view[:start][-1:]
+            apart = start < found.start() or before in ("", "\n", ",", "。", ";", ")")
+            in_sentence = re.match(rf"[{CJK}=<>+×]", before) and not dots.strip(" $")
+            if not (has_leader or (ends_line and apart and not in_sentence)) or re.fullmatch(r"\d\.", before + dots):
+                continue
+            points = float(found["amount"])
+        marks.append(StepMark(start, found.end(), points, has_leader))
+    return marks
+
+
+def text_before(text: str, mark: StepMark, start: int = 0) -> str:
+    """Up to a mark, with the formula closed in which its dots begin."""
+    words = text[start : mark.start]
+    return words.rstrip() + "$" * (words.count("$") % 2 and text.count("$", mark.start, mark.end) % 2)
+
+
+def _bracketed_points(words: str) -> float | None:
+    """Of "2分", "2+2分", "画图4分,结论1分" or "每空1分,共2分"."""
+    words = tight(words)
+    if total := re.search(rf"共计?{_AMOUNT}分", words):
+        return float(total[1])
+    if re.search("[给扣得各每]", words):
+        return float(first[1]) if (first := re.match(rf"{_AMOUNT}分[,;]", words)) else None
+    return sum(map(float, re.findall(rf"{_AMOUNT}(?=分|\+[\d+]+分)", words)))
+
+
 def option_letter(line: str) -> str:
     """The letter of the option that a line of `plain` text starts with."""
     found = _OPTION_LINE.match(line)
@@ -202,29 +261,65 @@ def part_index(label: str) -> int:
 
 
 def subparts(text: str) -> list[int]:
-    return sorted({subpart_number(plain(line)) for line in text.split("\n")} - {0})
+    return sorted(_parts_by_line(text))
 
 
-def part_starts(solution: str, count: int) -> list[re.Match[str]]:
-    """The labels at which a solution turns to each of `count` sub-questions, in order. "By (1)" only refers to one."""
-    starts: list[re.Match[str]] = []
-    view = masked(solution)
+def asked_parts(text: str) -> list[int]:
+    """The sub-questions that want an answer. Beside blanks, others may only be steps of an experiment."""
+    parts = _parts_by_line(text)
+    if not BLANK_MARK.search(text):
+        return sorted(parts)
+    return sorted(part for part, words in parts.items() if BLANK_MARK.search(words) or _REQUEST.search(tight(words)))
+
+
+def _parts_by_line(text: str) -> dict[int, str]:
+    """The text of each sub-question that starts a line. (i) and (ii) inside (1) or (a) are a part of that one."""
+    parts: dict[int, str] = {}
+    first, current = "", 0
+    for line in text.split("\n"):
+        found = SUBPART.match(plain(line))
+        first = first or (found[1] if found else "")
+        if found and _style(found[1]) == _style(first):
+            current = part_index(found[1])
+        if current:
+            parts[current] = f"{parts.get(current, '')}{line}\n"
+    return parts
+
+
+def _style(label: str) -> str:
+    """OCR confuses 1 and I, so those are one style."""
+    return "roman" if re.fullmatch("[iv]+", label) else "letters" if label.islower() else "numbers"
+
+
+class Part(NamedTuple):
+    label: str  # as in "(2)"
+    start: int  # of its label
+    text_start: int
+    end: int
+
+
+def split_parts(text: str, numbers: Sequence[int]) -> dict[int, Part]:
+    """Where a text turns to each of the sub-questions with these numbers. "By (1)" only refers to one."""
+    view = masked(text)
     body = working.start() if (working := _WORKING.search(view)) else 0  # an outline may come first
+    starts: dict[int, re.Match[str]] = {}
+    style = ""
     for found in _PART_START.finditer(view, body):
-        if len(starts) < count and part_index(part_label(found)[1:-1]) == len(starts) + 1:
-            starts.append(found)
-    return starts
-
-
-def part_label(start: re.Match[str]) -> str:
-    return f"({start['label'] or start['numbered']})"
-
-
-def split_parts(solution: str, count: int) -> list[tuple[str, str]]:
-    """Each sub-question's label, without its brackets, and its part of the solution."""
-    starts = part_starts(solution, count)
-    ends = [*(start.start() for start in starts[1:]), len(solution)]
-    return [(part_label(start)[1:-1], solution[start.end() : end]) for start, end in zip(starts, ends, strict=False)]
+        label = found["label"] or found["numbered"]
+        number = part_index(label)
+        is_equation_number = view[: found.start()].rstrip(" .…")[-1:] == "$" and view[found.end() :][:1] in ("", "\n")
+        if (
+            number in numbers
+            and number > max(starts, default=0)
+            and style in ("", _style(label))
+            and not is_equation_number
+        ):
+            starts[number], style = found, _style(label)
+    ends = [*(found.start() for found in list(starts.values())[1:]), len(text)]
+    return {
+        number: Part(f"({found['label'] or found['numbered']})", found.start(), found.end(), end)
+        for (number, found), end in zip(starts.items(), ends, strict=False)
+    }
 
 
 def ends_like_question(text: str) -> bool:

@@ -7,7 +7,19 @@ from dataclasses import dataclass, field
 from . import cues
 from .cues import letters_of
 from .records import BLANK, CHOICE, Draft, Piece, joined, lines_in
-from .wording import BLANK_MARK, CJK, IMAGE, essence, has_formula_picture, masked, narrow, plain, tight, without_images
+from .wording import (
+    BLANK_MARK,
+    CJK,
+    IMAGE,
+    broken_formula,
+    essence,
+    has_formula_picture,
+    masked,
+    narrow,
+    plain,
+    tight,
+    without_images,
+)
 
 _CHOSEN = re.compile(
     r"(?:(?:故|所以|因此|因而|综上,?|本题|答案|应)+应?选择?|(?<![^,.。;:])选|(?:故|正确)答案应?[为是]|正确的?选项[为是]|[Aa]nsweris|[Cc]hoose)"
@@ -112,14 +124,13 @@ def _end_of_letters(text: str) -> int:
 def key_parts(key: str, question: str) -> list[str]:
     """One string for each sub-question, or for each blank where there are none."""
     key = cues.without_points(_MODULE.sub("", without_images(key)))
+    for mark in reversed(cues.step_marks(key)):
+        key = cues.text_before(key, mark) + key[mark.end :] if mark.has_leader else key
+    key = re.sub(r"^\s*[(（]1[)）](?=\s*[(（]1[)）])", "", key)  # printed twice
     if not tight(key) or (_NO_KEY.fullmatch(tight(key)) and re.search("[见略]|ee", key)):
         return []
     view = masked(key)
-    cuts: list[re.Match[str]] = []
-    for found in cues.SUBPART.finditer(view):
-        follows_name = re.search(r"(?:(?<![A-Za-z])[fghy]|[由问])$", view[max(found.start() - 2, 0) : found.start()])
-        if cues.part_index(found[1]) == len(cuts) + 1 and not follows_name:
-            cuts.append(found)
+    cuts = max((_labels(view, numbers) for numbers in (range(1, 30), cues.asked_parts(question))), key=len)
     if len(cuts) > 1 and not tight(key[: cuts[0].start()]):
         ends = [found.start() for found in cuts[1:]] + [len(key)]
         parts = [key[found.end() : end] for found, end in zip(cuts, ends, strict=True)]
@@ -137,6 +148,16 @@ def key_parts(key: str, question: str) -> list[str]:
                 parts = split
                 break
     return [part for part in map(_trimmed, parts) if part]
+
+
+def _labels(key: str, numbers: Sequence[int]) -> list[re.Match[str]]:
+    """Those of these parts, for as long as they follow in order."""
+    labels: list[re.Match[str]] = []
+    for found in cues.SUBPART.finditer(key):
+        follows_name = re.search(r"(?:(?<![A-Za-z])[fghy]|[由问])$", key[max(found.start() - 2, 0) : found.start()])
+        if len(labels) < len(numbers) and cues.part_index(found[1]) == numbers[len(labels)] and not follows_name:
+            labels.append(found)
+    return labels
 
 
 def _trimmed(part: str) -> str:
@@ -169,7 +190,7 @@ def concluded_parts(solution: str, question: str) -> list[str]:
         re.split(r"【|\n\s*(?:考点|点评)", solution[match.end() : end].strip())[0]
         for match, end in zip(found, ends, strict=False)
     ]
-    expected = max(len(cues.subparts(question)), 1)
+    expected = max(len(cues.asked_parts(question)), 1)
     if len(finals) == 1:
         if not cues.SUBPART.match(plain(finals[0])) and not found[0][0].strip().startswith("答"):
             finals[0] = finals[0].split("\n\n")[0]
@@ -181,10 +202,23 @@ def concluded_parts(solution: str, question: str) -> list[str]:
     return parts if len(parts) == expected and all(parts) and in_step else []
 
 
+def filled_in(question: str, repeat: str) -> list[str]:
+    """What stands in the blanks of a question where the answers repeat it, if all its other words are the same."""
+    words, repeat = (re.sub(r"</?u>", " ", without_images(text)).strip(" \n.．。") for text in (question, repeat))
+    around = [re.sub(r"[\s_]", "", text) for text in BLANK_MARK.split(words)]
+    if not 1 < len(around) < 6 or len(words) > 600 or not all(around[:-1]):
+        return []
+    found = re.fullmatch("(.+?)".join(r"\s*".join(map(re.escape, text)) for text in around), repeat, re.DOTALL)
+    parts = [part.strip("_ \u3000\xa0") for part in found.groups()] if found else []
+    return parts if all(part and "\n" not in part and not broken_formula(part) for part in parts) else []
+
+
 # Settling the key, with a flag for whatever disagrees or cannot be read.
 
 
 _EMPTY_PART = re.compile(r"(?<!\))\(\d\)[;,.。]+(?:\(\d\)|$)|[^\d)]\(\d\)\(\d\).|;;")
+_WORKS = re.compile(r"[\d=<>$∵∴⊥∥]|因为|所以|由于|[得故则]|\b(?:[Ss]ince|so|[Hh]ence|[Bb]ecause|[Bb]y)\b")
+_TO_THE_MARKER = re.compile(r"每[空问处个]\d分|[给扣]\d分|[得共计]\d+分\)?$|[.…]{3}\d+分")
 _NOT_OF_A_KEY = re.compile("考生|小题|试[卷题]|答题卡|参考答案|评分|故选|【|\\[[一-鿿]{4,}\\]$")
 
 
@@ -228,6 +262,10 @@ def settle_parts(draft: Draft, keys: Sequence[str], solution: str) -> None:
         draft.flag("incomplete_key", "the key is that of a first part, so a second may be missing here and in the text")
     if _NOT_OF_A_KEY.search(words):
         draft.flag("unreadable_key", "its key runs on into a heading, a notice or a solution")
+    elif _TO_THE_MARKER.search(re.sub(r"\([^()]*(?:合理|均可|也可|同样给分|也给分)[^()]*\)", "", words)):
+        draft.flag("unreadable_key", "its key holds a note to the marker")
+    if any(re.search(rf"[\s;]{draft.printed + 1}[.、](?:\s|$)", masked(part)) for part in draft.answer):
+        draft.flag("unreadable_key", f"its key may run on into that of question {draft.printed + 1}")
     if not stated:
         return
     ours = essence("".join(stated[0]))
@@ -238,27 +276,43 @@ def settle_parts(draft: Draft, keys: Sequence[str], solution: str) -> None:
     if draft.kind == BLANK and len(draft.answer) == 1 and BLANK_MARK.match(keys[0].strip("$ ")):
         if len(BLANK_MARK.findall(draft.text)) > 1:
             draft.flag("incomplete_key", "the key seems to lack the answer to one of the blanks")
-    elif (given := _parts_given(draft.answer)) < (asked := len(cues.subparts(draft.text))):
-        draft.flag("incomplete_key", f"the key answers {given} of {asked} parts")
+    elif (given := _parts_given(draft.answer)) < len(asked := cues.asked_parts(draft.text)):
+        draft.flag("incomplete_key", f"the key answers {given} of {len(asked)} parts")
 
 
 def is_worked(solution: str) -> bool:
-    """Whether a solution says more than "omitted" or "see the key"."""
-    return len(essence(solution)) > 3 and not _NO_KEY.fullmatch(tight(solution))
+    """Whether a solution says more than "omitted", or than the name of its topic."""
+    words = tight(solution)
+    return (
+        not _NO_KEY.fullmatch(words) and len(essence(words)) > 3 and (len(words) > 40 or bool(_WORKS.search(solution)))
+    )
 
 
 def unanswered_parts(draft: Draft) -> list[int]:
-    """The sub-questions whose key is absent, or only points to the solution, and that the solution leaves out too."""
-    asked = cues.subparts(draft.text)
-    if draft.kind == CHOICE or len(asked) < 2 or len(draft.answer) not in (0, len(asked)):
+    """The sub-questions that have no key, or one that points to the solution, and that the solution leaves out too."""
+    asked = cues.asked_parts(draft.text)
+    if draft.kind == CHOICE or len(draft.answer) not in (0, max(len(asked), 1)):
         return []
-    worked = {cues.part_index(label): text for label, text in cues.split_parts(draft.solution, len(asked))}
-    keys = draft.answer or [""] * len(asked)
-    return [
-        part
-        for part, key in zip(asked, keys, strict=True)
-        if (not key or re.search("见[解详]|see the solution", key)) and not is_worked(worked.get(part, ""))
-    ]
+    if len(asked) < 2:
+        return [1] if draft.answer and _is_pointer(draft.answer[0]) and not is_worked(draft.solution) else []
+    keys = zip(asked, draft.answer or [""] * len(asked), strict=True)
+    return [part for part, key in keys if _is_pointer(key) and part not in _worked_parts(draft.solution, asked)]
+
+
+def _is_pointer(key: str) -> bool:
+    return bool(_NO_KEY.fullmatch(tight(key)))
+
+
+def _worked_parts(solution: str, asked: Sequence[int]) -> list[int]:
+    """A solution need not label its first part. It may also follow the working that stands under the key's label."""
+    worked = set()
+    for text in {solution, solution.partition("【")[0]}:
+        parts = cues.split_parts(text, asked)
+        texts = {number: text[part.text_start : part.end] for number, part in parts.items()}
+        if parts and asked[0] not in parts and is_worked(first := text[: min(part.start for part in parts.values())]):
+            texts[asked[0]] = first
+        worked |= {number for number, words in texts.items() if essence(words) and not _is_pointer(words)}
+    return sorted(worked)
 
 
 def _is_only_markup(key: str, pictured: bool) -> bool:
@@ -269,7 +323,7 @@ def _is_only_markup(key: str, pictured: bool) -> bool:
 def _parts_given(key: Sequence[str]) -> int:
     """By its parts' numbers or, where it has none, by the most parts that its punctuation allows."""
     words = plain(" ; ".join(key))
-    if key[1:] and not cues.SUBPART.match(words):
+    if key[1:]:
         return len(key)
     if cues.SUBPART.match(words):
         return len(set(cues.SUBPART.findall(words)))

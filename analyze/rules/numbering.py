@@ -97,7 +97,8 @@ def _numbered_starts(
 ) -> dict[int, Start]:
     """There are three signs: a number stands out as one, a question or an answer follows it, it opens a part."""
     standing_out = ({at for at, number in enumerate(plain) if number} | _lined_up(pieces, plain)) - nested
-    standing_out |= _counting_on(pieces)
+    listed = _counting_on(pieces)
+    standing_out |= listed
     new_counts = _new_counts(pieces, plain, top)
     openings: dict[int, list[str]] = defaultdict(list)
     starts, highest = {}, 0
@@ -108,7 +109,7 @@ def _numbered_starts(
         words, earlier = opening(pieces, at), openings[marker.number]
         repeats = any(is_repeat(words, other) for other in earlier[-3:])
         answers, has_points = looks_like_answer(pieces, at), bool(cues.head_points(marker.rest)[0])
-        firm = not marker.weak or (marker.number, marker.dot) == (1, "．")
+        firm = not marker.weak or (marker.number, marker.dot) == (1, "．") or at in listed
         confirmed = at in owners or answers or has_points or repeats
         opens = firm and at > 0 and pieces[at - 1].role in _STRUCTURE
         signs = (at in standing_out or bool(plain[at] and (confirmed or opens))) + confirmed + opens
@@ -138,14 +139,23 @@ def _new_counts(pieces: Sequence[Piece], plain: Sequence[int], top: int) -> set[
 
 
 def _counting_on(pieces: Sequence[Piece]) -> set[int]:
-    """The later numbers of a line such as "13. 5  14. 7"."""
-    found, reached = set(), 0
+    """The numbers of a list such as "13. 5  14. 7", which may wrap, and whose numbers may look like decimals."""
+    found: set[int] = set()
+    run: list[int] = []
     for at, piece in enumerate(pieces):
-        if not at or piece.first > pieces[at - 1].last:
-            reached = piece.marker.number if piece.marker else 0
-        elif piece.marker and piece.marker.number == reached + 1 > 1 and pieces[at - 1].text.endswith((*" \t;；",)):
-            found.add(at)
-            reached += 1
+        marker, last = piece.marker, pieces[run[-1]].marker if run else None
+        if not marker or not marker.dot:
+            continue
+        if last and marker.number == last.number + 1:
+            apart = not marker.inline or pieces[at - 1].text.endswith((*" \t;；",))
+            between = pieces[run[-1] : at]
+            is_short = sum(len(one.tight) for one in between) < 40 and not any(one.tag for one in between)
+            same_line = piece.first == between[0].last
+            if apart and (same_line or (is_short and marker.dot == last.dot and (marker.inline or marker.dot != "."))):
+                run.append(at)
+                found.update(index for index in run[-2:] if (one := pieces[index].marker) and (one.weak or one.inline))
+                continue
+        run = run if marker.inline else [at]
     return found
 
 

@@ -24,7 +24,9 @@ from .keys import (
     PrintedAnswer,
     blank_out_key,
     check_red_print,
+    concluded_parts,
     conclusions,
+    filled_in,
     read_answer,
     settle_letters,
     settle_parts,
@@ -201,11 +203,11 @@ def _read_entry(draft: Draft, entry: Block, has_key: bool) -> PrintedAnswer:
     is_choice = draft.kind == CHOICE and len(cues.options(head)) > 2 and not verdicts(head)
     tag = cues.read_tag(head)
     working = ""
-    if (alike and tagged and not _KEY_IN_PARTS.match(plain(head))) or (
-        len(own) > 8 and ratio(theirs[: len(own)], own) > 80
-    ):
-        filled_in = not tagged and BLANK_MARK.search(draft.text) and len(theirs) > len(own) and draft.kind != CHOICE
-        head, working = "", head if filled_in else _beyond_repeat(head, len(own))
+    in_blanks = filled_in(draft.text, head) if draft.kind == BLANK and not links(head) else []
+    same = own == theirs != "" or in_blanks or (len(own) > 8 and ratio(theirs[: len(own)], own) > 80)
+    if same or (alike and tagged and not _KEY_IN_PARTS.match(plain(head))):
+        is_filled = not tagged and BLANK_MARK.search(draft.text) and len(theirs) > len(own) and draft.kind != CHOICE
+        head, working = "", head if is_filled else _beyond_repeat(head, len(own))
     elif tagged and (is_choice or (tagged[0].tag == "key" and len(theirs) > 30)):
         if partial_ratio(own[:60], theirs[:600]) < 60:
             draft.flag("key_conflict", f"the question repeated with the answer ({lines_named(stem)}) reads differently")
@@ -218,6 +220,8 @@ def _read_entry(draft: Draft, entry: Block, has_key: bool) -> PrintedAnswer:
     said = read_answer(head, tagged, draft.kind, short_answers)
     said.solution = f"{working}\n\n{said.solution}".strip()
     said.pieces = entry.pieces
+    if in_blanks and not said.key and not concluded_parts(said.solution, draft.text):
+        said.key = "；".join(in_blanks)
     if entry.pieces[0].pinned:
         draft.flag("numbering", f"a model found its answer, at line {entry.pieces[0].first}")
     elif entry.place.start.printed != entry.place.number or not entry.pieces[0].marker:

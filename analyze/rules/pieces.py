@@ -95,7 +95,11 @@ _NOTE = re.compile(
     r"\([^()]{0,60}(?:(?:每[空处]各?|(?<=\()各) ?\d ?分|给 ?\d? ?分(?![子析别解离数给配成])"
     r"|(?:写|配平|单位|错别字)[^()]{0,20}[得扣] ?\d? ?分(?![子析别解离数]))[^()]{0,40}\)"
 )
-_BARE_NOTE = re.compile(r"(?:^|(?<=[】:]))\s*(?:除[^,。]{2,8}外,?)?每[空问处] ?\d ?分(?:, ?共 ?\d+ ?分)?[.。]?\s*$")
+_BARE_NOTE = re.compile(
+    r"(?:^|(?<=[】:.、)\s]))\[?(?:(?:注|说明|评分标准):)?(?:共 ?\d+ ?分, ?)?(?:除[^,。()]{2,8}外,? ?(?:其[余他它])?)?"
+    r"每[空问处小]空?各? ?\d ?分(?:, ?(?:本题)?共计? ?\d+ ?分)?\]?[.。:;,]?(?:\s*$|\s*(?=[(①])|\s+)"
+)
+_FIGURES_BEFORE = re.compile(rf"^((?:\s*(?:{IMAGE.pattern}))+)")
 _SCHEME_HEAD = re.compile(r"Question +Answers? +Marks?(?: +\w+){0,2}")
 _MARK_CODES = re.compile(r"(?: +\*?D?[ABM]\d(?:,\d)*\*?(?: ?(?:FT|ft))?)+\s*$")
 _PAGE = r"第\s*\d+\s*页\s*[,(/]?\s*共\s*\d+\s*页\s*\)?"
@@ -151,6 +155,9 @@ def _cleaned(line: str) -> str:
                 + line[found.end() :]
             )
     line = _SPACED_LABEL.sub(lambda found: found[0].replace(" ", ""), line)
+    figures = _FIGURES_BEFORE.match(line)  # one that floats beside a question is anchored before its number
+    if figures and (marker := read_marker(words := line[figures.end(1) :])) and not marker.weak:
+        line = f"{words.strip()} {figures[1].strip()}"
     return _without_notes(line) if "分" in line and heading_level(plain(line)) is None else line
 
 
@@ -171,15 +178,18 @@ def _without(pattern: re.Pattern[str], line: str) -> str:
 
 def _joined_digits(lines: Sequence[str]) -> list[str]:
     """ "1 0." is 10. "5 5." is 55, or a 5 that was read twice, whichever is nearer to the number before."""
-    joined, before = [], 0
+    joined, before, above = [], 0, ""
     for line in lines:
         for found in reversed(list(_SPACED_NUMBER.finditer(narrow(line)))):
+            if (closing := _CLOSING_NUMBER.search(f" {narrow(above)}")) and int(closing[1]) + 1 == int(found[3]):
+                continue  # the key of the number that ends the line above, and then the next number
             whole, digit = int(found[2] + found[3]), int(found[3])
             twice = not found.start() and found[2] == found[3] and abs(digit - before) < abs(whole - before)
             line = f"{line[: found.start(1)]}{digit if twice else whole}{line[found.end(1) :]}"
         if (marker := read_marker(line)) and not marker.weak:
             before = marker.number
         joined.append(line)
+        above = line or above
     return joined
 
 
@@ -310,6 +320,7 @@ _INLINE_NUMBER = re.compile(
     rf"(?:(?<=[\s。;)$_?{CJK}])|(?<=\D[.:])|(?<=\.[A-E]))"
     r"(?<![图表第式])(?<![图表第式] )[1-9]\d{0,2}\s?[.、](?=\s*\S)"
 )
+_CLOSING_NUMBER = re.compile(r"(?<=[\s;])([1-9]\d{0,2}) ?[.、]\s*$")
 _AFTER_HEADING = re.compile(
     rf"\d+\s*[-~—]\s*\d+[\s.:]*[A-G]{{2}}|(?<=[题:)\s])[A-D][A-D ]{{2,}}$"
     rf"|[\[【][{CJK}\s—–-]{{0,6}}选修|\([一二三]\)\s*[必选][考做]题"
@@ -322,12 +333,13 @@ _LONGEST_BLOCK = 200
 
 
 def _cut(lines: Sequence[str], pins: Sequence[Pin] = ()) -> list[Piece]:
-    pieces = [
-        piece
-        for unit in _units(normalise(lines))
-        if not unit.text.startswith("<details")  # MinerU's own description of a figure
-        for piece in _parts(unit, [pin for pin in pins if unit.first <= pin.line <= unit.last])
-    ]
+    # MinerU describes a figure in <details>.
+    units = [unit for unit in _units(normalise(lines)) if not unit.text.startswith("<details")]
+    pieces: list[Piece] = []
+    for at, unit in enumerate(units):
+        own_pins = [pin for pin in pins if unit.first <= pin.line <= unit.last]
+        closing = _closing_number(unit, pieces, units[at + 1 : at + 40])
+        pieces += _parts(unit, own_pins, closing, _is_bare_number(pieces[-1:]))
     titles = Counter(piece.tag for piece in pieces if piece.tag)
     labels = Counter(piece.tight for piece in pieces if piece.role is Role.ANSWERS)
     for piece in pieces:  # "解析" on a line of its own is a label, not a title, where it stands under each question
@@ -367,7 +379,7 @@ def _block_end(lines: Sequence[str], start: int) -> int:
     return start
 
 
-def _parts(unit: Piece, pins: Sequence[Pin]) -> list[Piece]:
+def _parts(unit: Piece, pins: Sequence[Pin], closing: int, after_bare_number: bool) -> list[Piece]:
     if keys := read_keys(unit.text):
         unit.role, unit.keys = Role.KEYS, keys
         return [unit]
@@ -377,8 +389,9 @@ def _parts(unit: Piece, pins: Sequence[Pin]) -> list[Piece]:
     if unit.first == unit.last and "<t" not in text and not text.startswith("|"):
         view = masked(text)
         marker = read_marker(text)
+        marker = None if marker and marker.weak and after_bare_number else marker
         start = max(len(text) - len(marker.rest), 0) if marker else len(view) - len(view.lstrip("#>* "))
-        cuts |= {found.start() for found in _INLINE_NUMBER.finditer(view, start + 1)}
+        cuts |= {closing, *(found.start() for found in _INLINE_NUMBER.finditer(view, start + 1))}
         for pattern in (INLINE_TAG, INLINE_HEADING, _INLINE_MODULE):
             cuts |= {found.start() for found in pattern.finditer(view, start) if found.start() > start}
         if heading_level(unit.plain) is not None:
@@ -387,8 +400,31 @@ def _parts(unit: Piece, pins: Sequence[Pin]) -> list[Piece]:
     for start, end in itertools.pairwise(sorted(cuts)):
         piece = _classified(Piece(text[start:end], unit.first, unit.last), inline=start > 0)
         piece.pinned = pinned.get(start)
+        if piece.marker and piece.marker.weak and (_is_bare_number(pieces[-1:]) if pieces else after_bare_number):
+            piece.role, piece.marker = Role.TEXT, None  # the 3.5 of "2. 3.5" is its key, and not the next number
         pieces.append(piece)
     return pieces
+
+
+def _is_bare_number(pieces: Sequence[Piece]) -> bool:
+    return any(piece.marker and piece.marker.dot and not piece.body.strip() for piece in pieces)
+
+
+def _closing_number(unit: Piece, before: Sequence[Piece], after: Sequence[Piece]) -> int:
+    """Where a list of keys wraps between a number and its key, as in "7. KNO3 8." above "2"; or 0."""
+    closing = _CLOSING_NUMBER.search(masked(unit.text))
+    if (
+        not closing
+        or not after
+        or read_tag(after[0].text)
+        or re.search(r"(?:[=<>+×]|\bis)\s*$", unit.text[: closing.start()])
+    ):
+        return 0
+    number = int(closing[1])
+    recent = masked(" ".join(piece.text for piece in (*before[-2:], unit)))
+    following = (marker.number for other in after if (marker := read_marker(other.text)) and not marker.weak)
+    counts_on = re.search(rf"(?<![\d.]){number - 1} ?[.、]", recent) and next(following, 0) != number
+    return closing.start() if counts_on and not cues.option_letter(after[0].plain) else 0  # else it ends a sentence
 
 
 def _pin_position(text: str, row: int, words: str) -> int:
