@@ -10,7 +10,7 @@ from livek12bench.evaluate.llm.session import Session
 from livek12bench.evaluate.settings import Settings
 from livek12bench.evaluate.store.cache import CallLog
 
-from .model.completion import PaperCompletion
+from .completion import PaperCompletion
 from .paper import SourcePaper
 from .transcription import transcriptions
 
@@ -35,7 +35,7 @@ def ask_model(
     print_outcome(outcome)
     if settings.dry_run:
         return max(status, outcome.status)
-    return max(status, print_spending(outcome, {one.paper.name: one.settle() for one in completions}, settings))
+    return max(status, print_spending(outcome, {one.paper.name: one.apply() for one in completions}, settings))
 
 
 def _transcribe(papers: Sequence[SourcePaper], model: str, log: CallLog, settings: Settings) -> tuple[Outcome, int]:

@@ -14,6 +14,7 @@ from livek12bench.evaluate.store.fingerprints import digest
 
 TRANSLATION_SUFFIX, TRANSLATION_FIELD, TRANSLATION_VERSION = ".en.json", "translation", 1
 TRANSLATED_FIELDS = ("text", "answer", "solution", "knowledge_points")
+INHERITED = " (in the original)"  # ends a flag that a translation has from its original
 CHINESE = re.compile("[\u3400-\u9fff]")
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
 
@@ -68,8 +69,8 @@ def translated_scheme(original: Question, translation: Question) -> tuple[Step, 
     return None if note and any(CHINESE.search(step.criterion) for step in ours) else ours
 
 
-def flags_of(question: Question) -> list[str]:
-    return flags_in(question.extra)
+def own_flags(translation: Question) -> list[str]:
+    return [flag for flag in flags_in(translation.extra) if not flag.endswith(INHERITED)]
 
 
 def read_originals(

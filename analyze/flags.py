@@ -17,13 +17,15 @@ from livek12bench.evaluate.questions.damage import flags_in, why_damaged
 from livek12bench.evaluate.records import CHOICE, SUBJECTS, Question
 from livek12bench.evaluate.terminal import some
 
-from .rules.records import spans
+from .rules.records import NUMBERS_AGREE, spans
 from .rules.wording import broken_formula
 
 Record = Mapping[str, Any]
 
 # These say nothing against a question's text or key. Of two repeats that agree, a release takes the first.
-_NOTE = re.compile(r"(?:no_scan|no_final_answer|marking_scheme):|duplicate: (?!.*their keys differ$)")
+_NOTE = re.compile(
+    r"(?:no_scan|no_final_answer|marking_scheme):|unsettled: the model gave|duplicate: (?!.*their keys differ$)"
+)
 # Flags about the paper that name questions, in three parts, of which the second is the list.
 _NAMING = [
     re.compile(pattern)
@@ -81,7 +83,9 @@ class PaperFlags:
         # These may mean that the keys are shifted. One subject's part of a paper has fewer questions than announced.
         is_extract = any(flag.text.startswith(_EXTRACT) for flag in self.of_paper)
         codes = ("lost_question:",) if is_extract else ("lost_question:", "count:")
-        self.against_all = [flag.key for flag in self.of_paper if flag.text.startswith(codes)]
+        self.against_all = [
+            flag.key for flag in self.of_paper if flag.text.startswith(codes) and not flag.text.endswith(NUMBERS_AGREE)
+        ]
 
     def holding(self, position: int) -> list[str]:
         """Those that hold this question back."""

@@ -13,7 +13,7 @@ from livek12bench.evaluate.questions.hub import files_under, read_dataset
 from livek12bench.evaluate.records import Question
 from livek12bench.evaluate.terminal import some
 
-from ..collection import TRANSLATED_FIELDS, TRANSLATION_FIELD, Original, flags_of, read_originals, translated_scheme
+from ..collection import TRANSLATED_FIELDS, TRANSLATION_FIELD, Original, own_flags, read_originals, translated_scheme
 from ..duplicates import DuplicateIndex, Signature
 from ..flags import PaperFlags, is_note, reason_to_hold
 
@@ -108,7 +108,7 @@ class Selector:
             return "it has no translation of its present marking scheme; run translate"
         words = {field: getattr(translation, field) for field in (*TRANSLATED_FIELDS, "images")}
         english = replace(original, **words, marking_scheme=scheme)
-        flags = [flag for flag in flags_of(translation) if not is_note(flag)]
+        flags = [flag for flag in own_flags(translation) if not is_note(flag)]
         if reason := reason_to_hold(english, flags, self._subjects) or _difference_from_original(english, original):
             return reason
         self._add(name, english, _signature(english), source)

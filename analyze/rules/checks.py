@@ -10,7 +10,19 @@ from .blocks import Block, Layout, Matched, split_block
 from .headings import SECTION, Heading
 from .keys import is_worked, unanswered_parts
 from .points import heading_value
-from .records import CHOICE, OPEN, PROOF, SECTION_SPAN, Draft, Parsed, Piece, lines_in, lines_named, spans
+from .records import (
+    CHOICE,
+    NUMBERS_AGREE,
+    OPEN,
+    PROOF,
+    SECTION_SPAN,
+    Draft,
+    Parsed,
+    Piece,
+    lines_in,
+    lines_named,
+    spans,
+)
 from .wording import CJK, IMAGE, MENTIONS_FIGURE, broken_formula, essence, plain, tight
 
 _ANSWER_WORDS = re.compile(
@@ -30,7 +42,11 @@ def check_question(draft: Draft, headings: Sequence[Heading]) -> None:
                 "key_breaks_rule", f"the key is {draft.answer[0]}, but its section says that one option is right"
             )
     first = next((line for line in lines if line), "")
-    if cues.option_letter(first) or len(essence(draft.text)) < 4 or re.match(r"\(\w\) ?求[^=]*$", first):
+    if (
+        cues.option_letter(first)
+        or (len(essence(draft.text)) < 4 and not re.match("计算|化简", first))
+        or re.match(r"\(\w\) ?求[^=]*$", first)
+    ):
         draft.flag("missing_text", "the question's stem is missing")
     elif (parts := cues.subparts(draft.text)) and parts[0] > 1 and not re.search(r"\([1IⅠaiA]\)", tight(draft.text)):
         draft.flag("missing_text", "its first sub-question is missing")
@@ -149,10 +165,10 @@ def _check_lost(parsed: Parsed, matched: Matched) -> None:
         return
     printed = spans([number % SECTION_SPAN for number in parsed.lost])
     pieces = [piece for number in parsed.lost for piece in matched.entries[number].pieces]
-    parsed.flag(
-        "lost_question",
-        f"{printed}: an answer ({lines_named(pieces)}), but no question",
-    )
+    # A question that is missing between two printed numbers shifts no key. At the end of a numbering, any may be lost.
+    last = {draft.number // SECTION_SPAN: draft.number for draft in drafts}
+    agree = NUMBERS_AGREE * all(number < last.get(number // SECTION_SPAN, 0) for number in parsed.lost)
+    parsed.flag("lost_question", f"{printed}: an answer ({lines_named(pieces)}), but no question{agree}")
     beyond = parsed.lost[-1] - drafts[-1].number
     for count, draft in enumerate(drafts, 1):
         if draft.number + 1 in parsed.lost or (beyond > 0 and draft is drafts[-1]):
@@ -284,19 +300,18 @@ def _check_unplaced(parsed: Parsed, blocks: Sequence[Block], unplaced: Sequence[
 # A layout that the rules do not know gets one sentence, not fragments with a flag on each.
 
 
-_BOXED_NUMBER = re.compile(r"0 \d(?: ?\. ?\d)? +[A-Z]")
 NO_QUESTION = "no question was found. Check that it is an exam paper with numbered questions"
 _UNKNOWN = "the rules do not know its layout, as {}. Number its questions as 1., 2., and so on"
 
 
-def unknown_layout(lines: Sequence[str], pieces: Sequence[Piece], blocks: Sequence[Block]) -> str:
+def unknown_layout(pieces: Sequence[Piece], blocks: Sequence[Block]) -> str:
     """Why what was found is not to be believed, or ""."""
     shown = sum(map(_shows_itself, blocks))
     bare = 0
     for piece in pieces:
         if piece.marker and not piece.marker.dot and piece.marker.weak and piece.marker.number == bare + 1:
             bare += bool(re.match(r"\([ai]\)|[A-Z][a-z ]", piece.body))
-    if shown * 2 < max(len(blocks), bare) or sum(bool(_BOXED_NUMBER.match(line)) for line in lines) > shown:
+    if shown * 2 < max(len(blocks), bare):
         return _UNKNOWN.format("its numbers have no full stop after them")
     gaps = sum(after.place.number > before.place.number + 1 for before, after in itertools.pairwise(blocks))
     if gaps > max(4, len(blocks) / 3):
@@ -320,4 +335,6 @@ def _shows_itself(block: Block) -> bool:
     text, _, tagged = split_block(block)
     in_section = any(heading.kind and not heading.title.isascii() for heading in block.headings)
     numbered = marker and not marker.weak and not cues.letters_of(text)
+    if cues.BEFORE_CODES in block.pieces[0].printed:  # a row of the mark scheme
+        return False
     return bool(numbered or tagged or in_section or len(cues.options(text)) > 2)

@@ -47,17 +47,10 @@ _POINTS = re.compile(
     rf"(?:分(?![{CJK}])|marks?|points?|pts?\.?)(?:\s*[,;][^()\n]{{0,30}}(?=\)))?\s*(?:\$\s*\)\s*\$|[)\]]|$)",
     re.IGNORECASE | re.MULTILINE,
 )
-_STEP_MARK = re.compile(
-    rf"\((?P<bracketed>(?:[{CJK}]{{0,8}}|[\s$]*(?:\\mathbf ?\{{)?)\d[\d.+]{{0,12}}\}}?[\s$]*分(?![{CJK}])"
-    r"[^()\n]{0,40})\)"
-    rf"|(?<!\d)(?P<amount>\d{{1,2}})(?:[ $]*分(?![{CJK}(])|['’′](?=[ .]*$))",
-    re.MULTILINE,
-)
-_LEADER = re.compile(r"(?:[ \t.…⋯·。—–-]|\\[lc]?dots|\$(?=[ .…-]*(?:\\[lc]?dots|\d*$))(?<=[ .…-]\$))+$")
 _TOTAL_MARKS = re.compile(
     rf"[(\[]\s*Total(?: for (?:this )?question(?: \d+)?)?\s*(?:[:=]|is)?\s*{_AMOUNT}", re.IGNORECASE
 )
-_PART_MARKS = re.compile(r"(?<=[\s.?])\[(\d{1,2})\][ \t]*$", re.MULTILINE)
+_PART_MARKS = re.compile(r"(?<![^\s.?])\[(\d{1,2})\][ \t]*$", re.MULTILINE)
 _OPTION = re.compile(
     r"(?:(?<![A-Za-z0-9(、])|(?<=\d)(?=[B-G]\.))([A-G])\s?[.、:)]|(?<![A-Za-z](?=\(A))\(([A-G])\)"
     rf"|^([A-G])(?: (?=\S)|(?=[{CJK}]{{4}}))"
@@ -69,7 +62,8 @@ _VERDICT = re.compile(r"[A-G]项?(?:正确|错误|不?符合题意)")
 SUBPART = re.compile(r"\(\s*(\d{1,2}|[IVivⅠⅡⅢⅣⅤ]{1,3}|[a-h])\s*\)")
 _PART_START = re.compile(
     r"(?:^|(?<=[。.;:】分)\]\s解明$]))(?<![由同与问第合知] )"
-    r"\(\s*(?P<label>\d{1,2}|[IVivⅠⅡⅢⅣⅤ]{1,3}|[a-h])\s*\)(?! ?(?:式|得|知|中|的?结论|可[知得]|[,、和]|\(\d\)))"
+    r"\(\s*(?P<label>\d{1,2}|[IVivⅠⅡⅢⅣⅤ]{1,3}|[a-h])\s*\)"
+    r"(?! ?(?:式|得|知|中[的,]|的结论|结论[可,得知]|可[知得]|[,、和]|\(\d\)))"
     r"|【小问(?P<numbered>\d)详解】",
     re.MULTILINE,
 )
@@ -137,6 +131,10 @@ def head_points(text: str) -> tuple[float | None, str]:
     return float(found[1]), (text[: found.start()] + rest).strip()
 
 
+def ends_with_marks(line: str) -> bool:
+    return bool(_PART_MARKS.search(line))
+
+
 def spread_points(text: str) -> float | None:
     """Points stated further down: a total, or an amount for each sub-question."""
     view = narrow(text)
@@ -154,54 +152,6 @@ def without_points(text: str) -> str:
         if text.count("$", start, found.end()) % 2 == 0:
             text = text[:start] + text[found.end() :]
     return text.strip()
-
-
-class StepMark(NamedTuple):
-    """The points that a solution prints beside a step, as "……4分", "(4分)" or "M1 A1"."""
-
-    start: int
-    end: int
-    points: float | None  # None if they cannot be told
-    has_leader: bool = False  # a row of dots leads to it
-    codes: str = ""
-
-
-def step_marks(text: str) -> list[StepMark]:
-    view = narrow(text)
-    marks = []
-    for found in _STEP_MARK.finditer(view):
-        leader = _LEADER.search(view, max(view.rfind("\n", 0, found.start()) + 1, found.start() - 600), found.start())
-        start = leader.start() if leader else found.start()
-        dots = re.sub(r"\\[lc]?dots|[…⋯]", "...", view[start : found.start()])
-        has_leader = len(re.sub(r"[\s$]", "", dots)) > 2
-        if found["bracketed"]:
-            points = _bracketed_points(found["bracketed"])
-        else:  # a number of points that ends a sentence, as in "the mean is 34 分", belongs to it
-            ends_line = not view[found.end() :].partition("\n")[0].strip(" .。$;")
-            before = view[:start][-1:]
-            apart = start < found.start() or before in ("", "\n", ",", "。", ";", ")")
-            in_sentence = re.match(rf"[{CJK}=<>+×]", before) and not dots.strip(" $")
-            if not (has_leader or (ends_line and apart and not in_sentence)) or re.fullmatch(r"\d\.", before + dots):
-                continue
-            points = float(found["amount"])
-        marks.append(StepMark(start, found.end(), points, has_leader))
-    return marks
-
-
-def text_before(text: str, mark: StepMark, start: int = 0) -> str:
-    """Up to a mark, with the formula closed in which its dots begin."""
-    words = text[start : mark.start]
-    return words.rstrip() + "$" * (words.count("$") % 2 and text.count("$", mark.start, mark.end) % 2)
-
-
-def _bracketed_points(words: str) -> float | None:
-    """Of "2分", "2+2分", "画图4分,结论1分" or "每空1分,共2分"."""
-    words = tight(words)
-    if total := re.search(rf"共计?{_AMOUNT}分", words):
-        return float(total[1])
-    if re.search("[给扣得各每]", words):
-        return float(first[1]) if (first := re.match(rf"{_AMOUNT}分[,;]", words)) else None
-    return sum(map(float, re.findall(rf"{_AMOUNT}(?=分|\+[\d+]+分)", words)))
 
 
 def option_letter(line: str) -> str:
@@ -344,3 +294,106 @@ def letters_of(text: str) -> str:
 def split_outside_formulas(text: str, separator: re.Pattern[str]) -> list[str]:
     cuts = [0, *(edge for found in separator.finditer(masked(text)) for edge in found.span()), len(text)]
     return [text[start:end].strip() for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+
+
+# What a paper prints for its markers.
+
+BEFORE_CODES = "\x1f"  # in a row of a British mark scheme, it sets off the codes, and then the guidance
+_CODE = r"[(\[]?\*?[dD]{0,2}[MABCE](\d)(?:,\d)*\*?(?: ?(?:FT|ft|dep|√))?[)\]]?"
+MARK_CODES = rf"{_CODE}(?: ?{_CODE})*"
+OTHER_METHOD = re.compile(
+    r"(?:解法|方法|证法|法|解答|解)\(?[二三四2-4]\)?(?=[\s:】\])、,.(])|另[解法证]|别解"
+    r"|^\W*(?:Alternative|ALT\b|OR\b|Method [2-4])",
+    re.MULTILINE,
+)
+_STEP_MARK = re.compile(
+    rf"\((?P<bracketed>(?:[{CJK}]{{0,8}}|[\s$]*(?:\\mathbf ?\{{)?)\d[\d.+]{{0,12}}\}}?[\s$]*分(?![{CJK}])"
+    r"[^()\n]{0,40})\)"
+    rf"|(?<!\d)(?P<amount>\d{{1,2}})(?:[ $]*分(?![{CJK}(])|['’′](?=[ .]*$))",
+    re.MULTILINE,
+)
+_LEADER = re.compile(r"(?<!\\right)(?:[ \t._…⋯·。—–-]|\\[lc]?dots|\$(?=[ .…-]*(?:\\[lc]?dots|\d*$))(?<=[ .…-]\$))+$")
+# Points that are won or lost may be what a question is about, so only a marker's own phrases count.
+_NOTE = re.compile(
+    r"\([^()]{0,60}(?:(?:每[空处]各?|(?<=\()各) ?\d ?分|给 ?\d? ?分(?![子析别解离数给配成])"
+    r"|(?:写|配平|单位|错别字)[^()]{0,20}[得扣] ?\d? ?分(?![子析别解离数]))[^()]{0,40}\)"
+)
+_BARE_NOTE = re.compile(
+    r"(?:^|(?<=[】:.、)\s]))\[?(?:(?:注|说明|评分标准):)?(?:共 ?\d+ ?分, ?)?(?:除[^,。()]{2,8}外,? ?(?:其[余他它])?)?"
+    r"每[空问处小]空?各? ?\d ?分(?:, ?(?:本题)?共计? ?\d+ ?分)?\]?[.。:;,]?(?:\s*$|\s*(?=[(①])|\s+)"
+)
+
+
+def without_notes(line: str) -> str:
+    """A note to the marker goes, but for the points that it states, and unless it widens the key."""
+    line = re.sub(f"{BEFORE_CODES}.*", "", line)
+    for found in reversed(list(_NOTE.finditer(narrow(line)))):
+        total = re.search(r"(?:^\(|共) ?(\d+) ?分", found[0])
+        if not re.search("合理|均可|也可|同样给分|也给分|小题", found[0]):
+            line = line[: found.start()] + (f"（{total[1]}分）" if total else "") + line[found.end() :]
+    return without_matches(_BARE_NOTE, line)
+
+
+def without_matches(pattern: re.Pattern[str], line: str) -> str:
+    for found in reversed(list(pattern.finditer(narrow(line)))):
+        line = line[: found.start()] + line[found.end() :]
+    return line
+
+
+def code_points(codes: str) -> float | None:
+    """Of "M1 A1", or of the plain number that some schemes print in their place."""
+    if re.fullmatch(MARK_CODES, codes):
+        return sum(map(float, re.findall(_CODE, codes)))
+    return float(codes) if re.fullmatch(r"\d", codes) else None
+
+
+class StepMark(NamedTuple):
+    """The points that a solution prints beside a step, as "……4分", "(4分)" or "M1 A1"."""
+
+    start: int
+    end: int
+    points: float | None  # None if they cannot be told
+    has_leader: bool = False  # a row of dots leads to it
+    codes: str = ""
+    guidance: str = ""
+
+
+def step_marks(text: str) -> list[StepMark]:
+    if BEFORE_CODES in text:
+        rows = re.finditer(f"{BEFORE_CODES}(.*){BEFORE_CODES}(.*)", text)
+        return [StepMark(*row.span(), code_points(row[1]), codes=row[1], guidance=row[2]) for row in rows]
+    view = narrow(text)
+    marks = []
+    for found in _STEP_MARK.finditer(view):
+        leader = _LEADER.search(view, max(view.rfind("\n", 0, found.start()) + 1, found.start() - 600), found.start())
+        start = leader.start() if leader else found.start()
+        dots = re.sub(r"\\[lc]?dots|[…⋯]", "...", view[start : found.start()])
+        has_leader = len(re.sub(r"[\s$]", "", dots)) > 2
+        if found["bracketed"]:
+            points = _bracketed_points(found["bracketed"])
+        else:  # a number of points that ends a sentence, as in "the mean is 34 分", belongs to it
+            ends_line = not view[found.end() :].partition("\n")[0].strip(" .。$;")
+            before = view[:start][-1:]
+            apart = start < found.start() or before in ("", "\n", ",", "。", ";", ")")
+            in_sentence = re.match(rf"[{CJK}=<>+×]", before) and not dots.strip(" $")
+            if not (has_leader or (ends_line and apart and not in_sentence)) or re.fullmatch(r"\d\.", before + dots):
+                continue
+            points = float(found["amount"])
+        marks.append(StepMark(start, found.end(), points, has_leader))
+    return marks
+
+
+def text_before(text: str, mark: StepMark, start: int = 0) -> str:
+    """Up to a mark, with the formula closed in which its dots begin."""
+    words = text[start : mark.start]
+    return words.rstrip() + "$" * (words.count("$") % 2 and text.count("$", mark.start, mark.end) % 2)
+
+
+def _bracketed_points(words: str) -> float | None:
+    """Of "2分", "2+2分", "画图4分,结论1分" or "每空1分,共2分"."""
+    words = tight(words)
+    if total := re.search(rf"共计?{_AMOUNT}分", words):
+        return float(total[1])
+    if re.search("[给扣得各每]", words):
+        return float(first[1]) if (first := re.match(rf"{_AMOUNT}分[,;]", words)) else None
+    return sum(map(float, re.findall(rf"{_AMOUNT}(?=分|\+[\d+]+分)", words)))

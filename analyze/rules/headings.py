@@ -104,6 +104,7 @@ class Heading:
     partial_rule: dict[str, object] = field(default_factory=dict)
     choose: int = 1
     is_theme: bool = False
+    words: str = ""  # all of it, in lower case and without spaces
     rules: list[Rule] = field(default_factory=list)  # the narrowest first
 
     def says(self, number: int, matter: str) -> float | bool | None:
@@ -143,6 +144,7 @@ def read_heading(line: str) -> Heading:
         heading.kind, heading.is_theme = "", True
     elif level == MODULE:
         heading.title = re.sub(r"\(\d+分\)", "", words).strip("[]【】")
+    heading.words = words
     heading.count = int(count) if (count := _amount(_COUNT, words)) else None
     heading.total, heading.partial_rule = _amount(_TOTAL, words), partial_rule(words)
     if "每科" in words:  # the total of three subjects' choices

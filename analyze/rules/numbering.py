@@ -97,7 +97,7 @@ def _numbered_starts(
 ) -> dict[int, Start]:
     """There are three signs: a number stands out as one, a question or an answer follows it, it opens a part."""
     standing_out = ({at for at, number in enumerate(plain) if number} | _lined_up(pieces, plain)) - nested
-    listed = _counting_on(pieces)
+    listed = _counting_on(pieces, plain)
     standing_out |= listed
     new_counts = _new_counts(pieces, plain, top)
     openings: dict[int, list[str]] = defaultdict(list)
@@ -138,7 +138,7 @@ def _new_counts(pieces: Sequence[Piece], plain: Sequence[int], top: int) -> set[
     return found
 
 
-def _counting_on(pieces: Sequence[Piece]) -> set[int]:
+def _counting_on(pieces: Sequence[Piece], plain: Sequence[int]) -> set[int]:
     """The numbers of a list such as "13. 5  14. 7", which may wrap, and whose numbers may look like decimals."""
     found: set[int] = set()
     run: list[int] = []
@@ -146,7 +146,8 @@ def _counting_on(pieces: Sequence[Piece]) -> set[int]:
         marker, last = piece.marker, pieces[run[-1]].marker if run else None
         if not marker or not marker.dot:
             continue
-        if last and marker.number == last.number + 1:
+        comes_again = marker.inline and next(filter(None, plain[at : at + 60]), 0) == marker.number
+        if last and marker.number == last.number + 1 and not comes_again:
             apart = not marker.inline or pieces[at - 1].text.endswith((*" \t;；",))
             between = pieces[run[-1] : at]
             is_short = sum(len(one.tight) for one in between) < 40 and not any(one.tag for one in between)

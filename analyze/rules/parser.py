@@ -34,8 +34,24 @@ from .keys import (
     verdicts,
 )
 from .pieces import read_pieces
-from .points import check_points, give_points, group_optional, stated_total
-from .records import BLANK, CHOICE, OPEN, Draft, Parsed, Piece, Pin, Role, joined, line_ranges, lines_named, named
+from .points import check_points, give_points, group_optional, share_totals, stated_total
+from .records import (
+    BLANK,
+    CHOICE,
+    OPEN,
+    Draft,
+    Parsed,
+    Piece,
+    Pin,
+    Role,
+    as_printed,
+    joined,
+    line_ranges,
+    lines_in,
+    lines_named,
+    named,
+)
+from .schemes import give_scheme
 from .wording import BLANK_MARK, essence, has_unread_formula, links, plain, with_links_numbered, without_closing_links
 
 
@@ -51,7 +67,7 @@ def parse(
     """`answers_at` is the first line of a separate file of answers. `warnings` says why a line may be damaged."""
     pieces = read_pieces(lines, (), answers_at)
     layout = group_blocks(pieces)
-    refusal = unknown_layout(lines, pieces, layout.questions)
+    refusal = unknown_layout(pieces, layout.questions)
     parsed = _read(layout, lines, name, subject, warnings or {})
     refusal = refusal or in_fragments(parsed)
     if pins:  # where the rules do not know the layout, they add no starts of their own
@@ -90,10 +106,27 @@ def _read(layout: Layout, lines: Sequence[str], name: str, subject: str, warning
         check_spans(parsed, blocks, layout)
         check_numbering(parsed, matched)
         group_optional(parsed.questions, blocks)
+        share_totals(parsed.questions, blocks)
+        _give_schemes(parsed, blocks, warnings)
         check_points(parsed, blocks)
         if parsed.is_extract and parsed.total != parsed.stated_total and _COMBINED.search(f"{title} {name}"):
             parsed.stated_total = None  # it is that of all three subjects
     return parsed
+
+
+def _give_schemes(parsed: Parsed, blocks: Sequence[Block], warnings: Mapping[int, str]) -> None:
+    left_out = []
+    for draft, block in zip(parsed.questions, blocks, strict=True):
+        is_usable = give_scheme(draft, draft.printed_answers, "。".join(heading.words for heading in block.headings))
+        if not is_usable and any(cues.BEFORE_CODES in answer for answer in draft.printed_answers):
+            draft.flag("incomplete_key", "the rows of its mark scheme do not add up to its marks, so some may be lost")
+        is_checked = draft.has_flag("damaged_key") or not any(line in warnings for line in lines_in(draft.answer_lines))
+        if not is_usable or (draft.marking_scheme and not is_checked):
+            draft.marking_scheme = []
+            left_out.append(draft)
+    if left_out:
+        reason = "the printed marks do not add up, or their text is in doubt"
+        parsed.flag("marking_scheme", f"none is stored for {named(left_out)}, because {reason}")
 
 
 def _may_date(piece: Piece) -> bool:
@@ -115,6 +148,7 @@ def _assemble(block: Block, entries: Entries, label: str, subject: str) -> Draft
     draft.start_line = block.pieces[0].first
     text, stem, tagged = split_block(block)
     draft.points, text = cues.head_points(text)
+    draft.heading_note = as_printed(stem[:1])[:120] if draft.points else ""
     draft.kind = _kind(block, text, [key for key, _ in entries.listed])
     if block.passage:
         text = f"{joined(block.passage)}\n\n{text}"
@@ -140,6 +174,9 @@ def _assemble(block: Block, entries: Entries, label: str, subject: str) -> Draft
     draft.solution_images += [link for one in said for link in links(one.key or "")]
     draft.topics = ";".join(dict.fromkeys(topic for one in said for topic in one.topics))
     draft.answer_lines = line_ranges([piece for one in said for piece in one.pieces])
+    draft.printed_answers = [
+        _after_number(as_printed(one.pieces)) for one in said if one.pieces and not one.pieces[0].keys
+    ]
     keys = [one.key for one in said if one.key]
     if draft.kind == CHOICE:
         settle_letters(draft, keys)
@@ -151,6 +188,11 @@ def _assemble(block: Block, entries: Entries, label: str, subject: str) -> Draft
     if draft.doubtful and entries.pieces:
         draft.answer, draft.answer_from = [], ""
     return draft
+
+
+def _after_number(answer: str) -> str:
+    marker = cues.read_marker(answer)
+    return marker.rest if marker else answer
 
 
 def _kind(block: Block, text: str, keys: Sequence[str]) -> str:

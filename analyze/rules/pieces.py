@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from . import cues
+from . import british, cues
 from .cues import INLINE_TAG, letters_of, looks_like_answer, read_marker, read_tag
 from .headings import (
     INLINE_HEADING,
@@ -26,7 +26,7 @@ from .wording import ATTRIBUTES, CJK, IMAGE, masked, narrow, plain, tight
 
 
 def read_pieces(lines: Sequence[str], pins: Sequence[Pin] = (), answers_at: int | None = None) -> list[Piece]:
-    pieces = _cut(lines, pins)
+    pieces = _cut(_as_printed(lines, answers_at), pins)
     if answers_at:
         start = next((at for at, piece in enumerate(pieces) if piece.first >= answers_at), len(pieces))
         pieces.insert(start, Piece("", answers_at, answers_at, Role.ANSWERS))
@@ -55,7 +55,7 @@ _CHARACTERS = str.maketrans(
     | _RADICALS
     | {chr(0x2488 + at): f"{at + 1}." for at in range(20)}  # ⒈
     | {chr(0x2474 + at): f"({at + 1})" for at in range(20)}  # ⑴
-    | {"\u200b": "", "\ufeff": "", "\xad": "", "\ufffe": "- "}
+    | {cues.BEFORE_CODES: " ", "\u200b": "", "\ufeff": "", "\xad": "", "\ufffe": "- "}
 )
 _FOREIGN_LETTER = re.compile(r"(?<![\u0370-\u04ff])[АВСЕΑΒΕ]{1,4}(?![\u0370-\u04ff])")
 _LATIN = str.maketrans("АВСЕΑΒΕ", "ABCEABE")
@@ -90,18 +90,7 @@ _IN_TEXT = re.compile(
 )
 _SPACED_LABEL = re.compile(rf"[【〖\[] ?(?:[{CJK}\d] ?){{2,7}}[】〗\]]|^\s*(?:参 考 )?(?:答 案|解 析)|故 选")
 _SPACED_NUMBER = re.compile(r"(?:^\W{0,3}|(?<=[A-G])[\s;,]+)(([1-9]) (\d))(?= ?[.、](?!\d))")
-# Points that are won or lost may be what a question is about, so only a marker's own phrases count.
-_NOTE = re.compile(
-    r"\([^()]{0,60}(?:(?:每[空处]各?|(?<=\()各) ?\d ?分|给 ?\d? ?分(?![子析别解离数给配成])"
-    r"|(?:写|配平|单位|错别字)[^()]{0,20}[得扣] ?\d? ?分(?![子析别解离数]))[^()]{0,40}\)"
-)
-_BARE_NOTE = re.compile(
-    r"(?:^|(?<=[】:.、)\s]))\[?(?:(?:注|说明|评分标准):)?(?:共 ?\d+ ?分, ?)?(?:除[^,。()]{2,8}外,? ?(?:其[余他它])?)?"
-    r"每[空问处小]空?各? ?\d ?分(?:, ?(?:本题)?共计? ?\d+ ?分)?\]?[.。:;,]?(?:\s*$|\s*(?=[(①])|\s+)"
-)
 _FIGURES_BEFORE = re.compile(rf"^((?:\s*(?:{IMAGE.pattern}))+)")
-_SCHEME_HEAD = re.compile(r"Question +Answers? +Marks?(?: +\w+){0,2}")
-_MARK_CODES = re.compile(r"(?: +\*?D?[ABM]\d(?:,\d)*\*?(?: ?(?:FT|ft))?)+\s*$")
 _PAGE = r"第\s*\d+\s*页\s*[,(/]?\s*共\s*\d+\s*页\s*\)?"
 _FOOTER = re.compile(rf"(?:(?:高[一二三]|理科|文科)?(?:数学|物理|化学|生物学?|综合)?(?:试[卷题]|答案)卷?\s*)?{_PAGE}")
 _HEADER_OR_FOOTER = re.compile(
@@ -115,27 +104,29 @@ _PAGE_OF = re.compile(r"\s*\d{1,2} ?/ ?(\d{1,2})\s*")
 
 
 def normalise(lines: Sequence[str]) -> list[str]:
+    return list(map(_without_notes, _as_printed(lines)))
+
+
+def _as_printed(lines: Sequence[str], answers_at: int | None = None) -> list[str]:
+    """Without markup, headers and footers, but still with the notes to the marker."""
     if any(map(_QUOTED_TEXT.match, lines)):  # otherwise ">" is a sign, at the start of a key or of a wrapped line
         lines = [_QUOTE.sub("", line) for line in lines]
-    lines = _joined_digits([_cleaned(line) for line in lines])
+    lines = _joined_digits(british.rewritten([_cleaned(line) for line in lines], answers_at))
     seen = Counter(map(tight, lines))
     pages = Counter(found[1] for line in lines if (found := _PAGE_OF.fullmatch(line)))
-    normal, filled, in_scheme, entry = [], 0, False, ""
+    printed, filled = [], 0
     for line in lines:
         filled += bool(line.strip())
         page = _PAGE_OF.fullmatch(line)
-        if _SCHEME_HEAD.fullmatch(line.strip()):
-            line, in_scheme = "", True
-        elif (page and pages[page[1]] > 2) or _is_header_or_footer(line, seen[tight(line)] if filled > 6 else 1):
+        if (page and pages[page[1]] > 2) or _is_header_or_footer(line, seen[tight(line)] if filled > 6 else 1):
             line = ""
-        line = _without(_FOOTER, line)
-        if in_scheme:  # "2(b) x = 2 B3": each part repeats its question's number, and ends with its marks
-            part = re.match(r"\d+(?=\(\w+\))", line)
-            line = _MARK_CODES.sub("", line.removeprefix(part[0]) if part and part[0] == entry else line)
-            line = re.sub(r"^(\d+) +([A-E]) +\d\s*$", r"\1. \2", line)
-            entry = part[0] if part else entry
-        normal.append(line)
-    return normal
+        printed.append(cues.without_matches(_FOOTER, line))
+    return printed
+
+
+def _without_notes(line: str) -> str:
+    has_notes = cues.BEFORE_CODES in line or ("分" in line and heading_level(plain(line)) is None)
+    return cues.without_notes(line) if has_notes else line
 
 
 def _cleaned(line: str) -> str:
@@ -158,21 +149,6 @@ def _cleaned(line: str) -> str:
     figures = _FIGURES_BEFORE.match(line)  # one that floats beside a question is anchored before its number
     if figures and (marker := read_marker(words := line[figures.end(1) :])) and not marker.weak:
         line = f"{words.strip()} {figures[1].strip()}"
-    return _without_notes(line) if "分" in line and heading_level(plain(line)) is None else line
-
-
-def _without_notes(line: str) -> str:
-    """A note to the marker goes, but for the points that it states, and unless it widens the key."""
-    for found in reversed(list(_NOTE.finditer(narrow(line)))):
-        total = re.search(r"(?:^\(|共) ?(\d+) ?分", found[0])
-        if not re.search("合理|均可|也可|同样给分|也给分|小题", found[0]):
-            line = line[: found.start()] + (f"（{total[1]}分）" if total else "") + line[found.end() :]
-    return _without(_BARE_NOTE, line)
-
-
-def _without(pattern: re.Pattern[str], line: str) -> str:
-    for found in reversed(list(pattern.finditer(narrow(line)))):
-        line = line[: found.start()] + line[found.end() :]
     return line
 
 
@@ -318,7 +294,7 @@ _BLOCKS = (
 )
 _INLINE_NUMBER = re.compile(
     rf"(?:(?<=[\s。;)$_?{CJK}])|(?<=\D[.:])|(?<=\.[A-E]))"
-    r"(?<![图表第式])(?<![图表第式] )[1-9]\d{0,2}\s?[.、](?=\s*\S)"
+    r"(?<![图表第式])(?<![图表第式] )[1-9]\d{0,2}\s?[.、](?=\s*\S)(?! *[(\[]\d\d?(?: marks?\)|(?: marks?)?\]) *$)"
 )
 _CLOSING_NUMBER = re.compile(r"(?<=[\s;])([1-9]\d{0,2}) ?[.、]\s*$")
 _AFTER_HEADING = re.compile(
@@ -332,14 +308,23 @@ _CELL = re.compile(r"题号|答案|\d{1,3}|[A-G]*")
 _LONGEST_BLOCK = 200
 
 
-def _cut(lines: Sequence[str], pins: Sequence[Pin] = ()) -> list[Piece]:
-    # MinerU describes a figure in <details>.
-    units = [unit for unit in _units(normalise(lines)) if not unit.text.startswith("<details")]
+def _cut(printed: Sequence[str], pins: Sequence[Pin]) -> list[Piece]:
+    units = [unit for unit in _units(printed) if not unit.text.startswith("<details")]  # MinerU's, about a figure
     pieces: list[Piece] = []
     for at, unit in enumerate(units):
+        if not unit.text.strip():  # a note that has a line to itself
+            for piece in pieces[-1:]:
+                piece.printed += f"\n{unit.printed}"
+            continue
         own_pins = [pin for pin in pins if unit.first <= pin.line <= unit.last]
         closing = _closing_number(unit, pieces, units[at + 1 : at + 40])
-        pieces += _parts(unit, own_pins, closing, _is_bare_number(pieces[-1:]))
+        parts = _parts(unit, own_pins, closing, _is_bare_number(pieces[-1:]))
+        rest = unit.printed
+        for part in reversed(parts):
+            start = len(rest) - len(part.text) if rest.endswith(part.text) else rest.rfind(part.text[:6])
+            start = 0 if part is parts[0] else len(rest) if start < 0 else start
+            rest, part.printed = rest[:start], rest[start:]
+        pieces += parts
     titles = Counter(piece.tag for piece in pieces if piece.tag)
     labels = Counter(piece.tight for piece in pieces if piece.role is Role.ANSWERS)
     for piece in pieces:  # "解析" on a line of its own is a label, not a title, where it stands under each question
@@ -349,12 +334,15 @@ def _cut(lines: Sequence[str], pins: Sequence[Pin] = ()) -> list[Piece]:
     return pieces
 
 
-def _units(lines: Sequence[str]) -> Iterator[Piece]:
+def _units(printed: Sequence[str]) -> Iterator[Piece]:
     at = 0
-    while at < len(lines):
-        end = _block_end(lines, at) if lines[at].strip() else None
+    while at < len(printed):
+        end = _block_end(printed, at) if printed[at].strip() else None
         if end is not None:
-            yield Piece("\n".join(lines[at : end + 1]).rstrip(), at + 1, end + 1)
+            rows = (
+                re.split("(?<=\n)", printed[at]) if "\n" in printed[at] else ["\n".join(printed[at : end + 1]).rstrip()]
+            )
+            yield from (Piece(_without_notes(row), at + 1, end + 1, printed=row) for row in rows)
         at = (at if end is None else end) + 1
 
 
@@ -396,7 +384,7 @@ def _parts(unit: Piece, pins: Sequence[Pin], closing: int, after_bare_number: bo
             cuts |= {found.start() for found in pattern.finditer(view, start) if found.start() > start}
         if heading_level(unit.plain) is not None:
             cuts |= {found.start() for found in [_AFTER_HEADING.search(view, start + 3)] if found}
-    pieces = []
+    pieces: list[Piece] = []
     for start, end in itertools.pairwise(sorted(cuts)):
         piece = _classified(Piece(text[start:end], unit.first, unit.last), inline=start > 0)
         piece.pinned = pinned.get(start)
@@ -550,7 +538,7 @@ def _asks(pieces: Sequence[Piece], at: int) -> bool:
             piece.role is Role.HEADING or (piece.marker and not piece.marker.weak and not piece.marker.inline)
         ):
             break
-        if piece.tag or cues.starts_options(piece.plain):
+        if piece.tag or cues.starts_options(piece.plain) or cues.ends_with_marks(piece.text):
             return True
     return False
 

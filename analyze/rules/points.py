@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from .blocks import Block
 from .cues import spread_points
 from .headings import MODULE, SECTION, Heading, partial_rule
-from .records import BLANK, CHOICE, MULTI_SELECT, Draft, Parsed, Piece, Role
+from .records import BLANK, CHOICE, MULTI_SELECT, NUMBERS_AGREE, OPEN, Draft, Parsed, Piece, Role
 from .wording import tight
 
 _STATED_TOTAL = re.compile(
     r"(?:满分|总分值?|全卷共?|试卷[^。.]{0,12}?共)[为是:]?(\d{1,3})分|(?:满分|总分):?(\d{2,3})|(?:total|maximum|full)(?:marks?|points?|score)(?:is|:)?(\d{1,3})"
+    r"|(?:total|maximum)(?:numberof)?marks?forthispaperis(\d{1,3})"
     r"|total:?(\d{1,3})(?:marks|points)|(\d{1,3})(?:marks|points)intotal",
     re.IGNORECASE,
 )
@@ -29,7 +30,9 @@ def stated_total(frame: Sequence[Piece]) -> float | None:
 
 def give_points(draft: Draft, own: Sequence[Heading], among_answers: Sequence[Heading]) -> None:
     headings = [*own, *among_answers]
-    each = heading_value(headings, draft.printed, "each")
+    # Where the next section's heading is lost, an open question stands under that of the choices.
+    is_misplaced = draft.kind == OPEN and next((heading.kind for heading in own if heading.kind), "") == CHOICE
+    each = None if is_misplaced else heading_value(headings, draft.printed, "each")
     if draft.points is None:
         draft.points = each or spread_points(draft.text)
     elif each and each != draft.points:
@@ -73,6 +76,7 @@ def group_optional(drafts: Sequence[Draft], blocks: Sequence[Block]) -> None:
                 groups.append([])
             groups[-1].append(draft)
             draft.optional_choice = module
+            draft.optional_count = max((heading.choose for heading in block.headings), default=1)
         previous = belongs
     for group in groups:
         choices = {draft.optional_choice or draft.label for draft in group}
@@ -80,52 +84,59 @@ def group_optional(drafts: Sequence[Draft], blocks: Sequence[Block]) -> None:
             draft.optional_group = (
                 f"{group[0].label.lstrip('0')}-{group[-1].label.lstrip('0')}" if len(choices) > 1 else ""
             )
+            draft.optional_count = draft.optional_count if draft.optional_group else 1
             if len(choices) in (1, len(group)):
                 draft.optional_choice = ""
 
 
+def share_totals(drafts: Sequence[Draft], blocks: Sequence[Block]) -> None:
+    """A heading's total is that of its only question, or of each of those to choose among."""
+    for heading, own in reversed(_under_headings(drafts, blocks).items()):
+        group = own[0].optional_group
+        alternatives = group and all(draft.optional_group == group and not draft.optional_choice for draft in own)
+        if heading.total and (alternatives or (len(own) == 1 and heading.count in (None, 1))):
+            for draft in own:
+                draft.points = draft.points or heading.total / draft.optional_count
+
+
 def check_points(parsed: Parsed, blocks: Sequence[Block]) -> None:
-    under: dict[Heading, list[Draft]] = defaultdict(list)
-    choose: dict[str, int] = {}
-    for draft, block in zip(parsed.questions, blocks, strict=True):
-        choose[draft.optional_group] = max((heading.choose for heading in block.headings), default=1)
-        draft.optional_count = choose[draft.optional_group] if draft.optional_group else 1
-        for heading in block.headings:
-            under[heading].append(draft)
-    for heading, drafts in reversed(under.items()):
-        _share_total(heading, drafts, choose)
-    missing = 0
-    for heading, drafts in under.items():
-        total, optional = _total(drafts, choose), any(draft.optional_group for draft in drafts)
+    """Points that contradict the paper's totals count as assumed, so that no exam grade is built on them."""
+    parsed.total, missing = _total(parsed.questions), 0
+    is_confirmed = parsed.total is not None and parsed.total == parsed.stated_total
+    all_answered = not parsed.lost and all(draft.answer_lines for draft in parsed.questions)
+    for heading, drafts in _under_headings(parsed.questions, blocks).items():
+        total, optional = _total(drafts), any(draft.optional_group for draft in drafts)
         if parsed.is_extract and len(drafts) < (heading.count or 0):
             continue
         if heading.count and heading.count != len(drafts) and not optional:
             missing += max(heading.count - len(drafts), 0) * (heading.level == SECTION)
-            parsed.flag("count", f'"{heading.title}" announces {heading.count} questions, but has {len(drafts)}')
+            found = f"{len(drafts)}{NUMBERS_AGREE * all_answered}"
+            parsed.flag("count", f'"{heading.title}" announces {heading.count} questions, but has {found}')
         elif heading.total and total is not None and _differs(total, heading.total, parsed):
             parsed.flag("points", f'"{heading.title}" announces {heading.total:g} points, but they add up to {total:g}')
-    parsed.question_count = max(parsed.question_count, len(parsed.questions) + missing)
-    parsed.total = _total(parsed.questions, choose)
+            for draft in drafts:
+                draft.points_assumed |= not is_confirmed and heading.says(draft.printed, "each") != draft.points
+    parsed.question_count = max(parsed.question_count, len(parsed.questions) + missing * (not is_confirmed))
     if parsed.total and parsed.stated_total and _differs(parsed.total, parsed.stated_total, parsed):
         parsed.flag(
             "points", f"the paper announces {parsed.stated_total:g} points, but they add up to {parsed.total:g}"
         )
 
 
+def _under_headings(drafts: Sequence[Draft], blocks: Sequence[Block]) -> dict[Heading, list[Draft]]:
+    under: dict[Heading, list[Draft]] = defaultdict(list)
+    for draft, block in zip(drafts, blocks, strict=True):
+        for heading in block.headings:
+            under[heading].append(draft)
+    return under
+
+
 def _differs(total: float, announced: float, parsed: Parsed) -> bool:
     return total > announced or (total < announced and not parsed.is_extract)
 
 
-def _share_total(heading: Heading, drafts: Sequence[Draft], choose: dict[str, int]) -> None:
-    """A heading's total is that of its only question, or of each of those to choose among."""
-    group = drafts[0].optional_group
-    alternatives = group and all(draft.optional_group == group and not draft.optional_choice for draft in drafts)
-    if heading.total and (alternatives or (len(drafts) == 1 and heading.count in (None, 1))):
-        for draft in drafts:
-            draft.points = draft.points or heading.total / (choose[group] if alternatives else 1)
-
-
-def _total(drafts: Sequence[Draft], choose: dict[str, int]) -> float | None:
+def _total(drafts: Sequence[Draft]) -> float | None:
+    choose = {draft.optional_group: draft.optional_count for draft in drafts}
     groups: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for draft in drafts:
         if draft.points is None:

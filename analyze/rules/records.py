@@ -12,6 +12,7 @@ from . import wording
 
 CHOICE, BLANK, OPEN, PROOF = "选择题", "填空题", "解答题", "证明题"
 MULTI_SELECT = "多选题"  # only in the table of usual points
+NUMBERS_AGREE = "; the other numbers agree with the answers"  # ends a flag about the paper that shifts no key
 SECTION_SPAN = 1000  # between the numbers of sections that each count from 1, so that no answer can stray into the next
 
 
@@ -48,6 +49,7 @@ class Piece:
     keys: Mapping[int, str] = field(default_factory=dict)
     pinned: "Pin | None" = None
     from_answer_file: bool = False
+    printed: str = ""  # its text with the notes to the marker
 
     @cached_property
     def plain(self) -> str:
@@ -85,6 +87,7 @@ class Draft:
     kind: str = ""
     subject: str = ""
     points: float | None = None
+    heading_note: str = ""  # the bracket after its number, which may give the points of its parts
     points_assumed: bool = False
     marking_scheme: list[Step] = field(default_factory=list)
     part_points: dict[str, float] = field(default_factory=dict)  # by the part's label, where there is no scheme
@@ -104,6 +107,7 @@ class Draft:
     key_lines: list[tuple[int, int]] = field(default_factory=list)  # those of the answer that give the key
     shows_key: bool = False  # the printed question holds its own key, so no picture of it may be cut
     doubtful: bool = False  # its number is a guess, so no key is attached by number
+    printed_answers: list[str] = field(default_factory=list)  # its entries, with their notes to the marker
     extra: dict[str, object] = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)
 
@@ -135,10 +139,18 @@ class Parsed:
 
 def joined(pieces: Sequence[Piece], first_text: str | None = None) -> str:
     """The pieces' exact text, with the source's line and paragraph breaks."""
-    parts = [piece.text if first_text is None else first_text for piece in pieces[:1]]
-    for before, piece in itertools.pairwise(pieces):
-        parts += ["\n" * min(abs(piece.first - before.last), 2), piece.text]
-    return "".join(parts).strip()
+    return _with_breaks(
+        pieces, [piece.text if at or first_text is None else first_text for at, piece in enumerate(pieces)]
+    )
+
+
+def as_printed(pieces: Sequence[Piece]) -> str:
+    return _with_breaks(pieces, [piece.printed for piece in pieces])
+
+
+def _with_breaks(pieces: Sequence[Piece], texts: Sequence[str]) -> str:
+    breaks = ["", *("\n" * min(abs(piece.first - before.last), 2) for before, piece in itertools.pairwise(pieces))]
+    return "".join(gap + text for gap, text in zip(breaks, texts, strict=False)).strip(" \t\n\u3000\xa0")
 
 
 def line_ranges(pieces: Sequence[Piece]) -> list[tuple[int, int]]:

@@ -24,7 +24,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     from ..collection import read_originals
-    from .files import translate
+    from .translation import translate
 
     settings = settings_of(flags)
     originals = read_originals(flags.papers, settings.paper_dir)

@@ -5,7 +5,7 @@ import json
 import pytest
 from loopback import Say
 
-from livek12bench.analyze.model.prompts import read_object
+from livek12bench.analyze.completion import read_object
 
 PAPER = r"""# 数学试卷
 一、选择题：每小题5分
@@ -149,8 +149,8 @@ def test_a_quotation_is_not_the_models_answer(reply, read):
 
 def test_an_unknown_layout_is_refused_in_one_line_and_a_model_finds_its_starts(cli, server, analyze):
     lines = [
-        *("Physics Paper 2", "1 hour 15 minutes", "1 A cart moves at", "2 m/s for 3 s. Find the distance. [2]"),
-        *("2 (a) State the unit of force. [1]", "(b) State the unit of power. [1]"),
+        *("Physics Paper 2", "1 hour 15 minutes", "1 A cart moves at", "2 m/s for 3 s. Find the distance. (2 points)"),
+        *("2 (a) State the unit of force. (1 point)", "(b) State the unit of power. (1 point)"),
         *("Mark Scheme", "Question Answer Marks", "1 6 m B2", "2(a) newton B1", "2(b) watt B1"),
     ]
     (cli.folder / "ocr/paper.md").write_text("\n".join(lines), encoding="utf-8")

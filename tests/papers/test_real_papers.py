@@ -31,14 +31,11 @@ def test_the_real_papers_match_their_truth(cli, shared):
 
 def test_the_known_faults_give_their_expected_results(cli, shared):
     folder = shared / "paper_faults"
-    result = cli("analyze", "--ocr-dir", folder, "--save-dir", "out", "--rules-only", status=1)
+    cli("analyze", "--ocr-dir", folder, "--save-dir", "out", "--rules-only")
     written = {path: read_sidecar(path).source for path in (cli.folder / "out").glob("*.json")}
     for case in json.loads((folder / "expected.json").read_text(encoding="utf-8")):
         name, expect = case["input"], case["expect"]
         paths = [path for path, source in written.items() if name in source]
-        if name.startswith(("09", "10")):
-            assert not paths and sum(name in line and "layout" in line for line in result.err.split("\n")) == 1
-            continue
         [path] = paths
         questions = {question["题号"]: question for question in json.loads(path.read_text(encoding="utf-8"))}
         assert len(questions) == expect.get("count", len(questions)), name

@@ -1,18 +1,88 @@
-"""The two prompts of `analyze --model`, and the checks that their replies must pass."""
+"""Has a model complete a parsed paper: first the starts of questions that the rules missed, then their details.
 
+The model only points at the text, and what it says is checked there.
+"""
+
+import contextlib
 import itertools
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from livek12bench.evaluate.records import SUBJECTS, Prompt
+from livek12bench.evaluate.llm.faults import CallFailed
+from livek12bench.evaluate.llm.session import Session
+from livek12bench.evaluate.records import SUBJECTS, Call, Prompt
+from livek12bench.evaluate.store.cache import CachedCall, CallLog
+from livek12bench.evaluate.store.fingerprints import digest
 
-from ..paper import TOPICS
-from ..rules import cues
-from ..rules.keys import verdicts
-from ..rules.records import CHOICE, OPEN, PROOF, Draft, Parsed, Pin, spans
-from ..rules.wording import CJK, narrow, plain, without_images
+from .paper import TOPICS, SourcePaper
+from .rules import cues
+from .rules.keys import verdicts
+from .rules.records import CHOICE, OPEN, PROOF, Draft, Parsed, Pin, spans
+from .rules.wording import CJK, narrow, plain, without_images
+
+_ROLE = "parser"
+
+
+class PaperCompletion:
+    def __init__(self, paper: SourcePaper, model: str, fields: Mapping[str, str], log: CallLog) -> None:
+        self.paper, self._model, self._fields, self._log = paper, model, fields, log
+        self._wanted = _unsettled_numbers(paper.parsed)
+        self._starts: CachedCall | None = None
+        self._details: list[tuple[Draft, dict[str, str], CachedCall]] | None = None
+        self._by_call: dict[Prompt, CachedCall] = {}
+        if self._wanted != []:
+            lines = paper.text.readable
+            self._starts = self._ask(
+                _starts_prompt(lines, self._wanted), lambda reply: _boxed(_read_pins(reply, lines, self._wanted))
+            )
+
+    async def run(self, session: Session) -> None:
+        if self._starts:
+            with contextlib.suppress(CallFailed):  # the details of the other questions are still worth having
+                await self._starts.get(session)
+        if self._details is None:
+            self._details = self._plan_details()
+        await session.gather(call.get(session) for call in self._by_call.values() if call is not self._starts)
+
+    def apply(self) -> list[str]:
+        """Put what has arrived into the paper. Returns what is still to be asked."""
+        if self._details is None:
+            self._details = self._plan_details()
+        missing = []
+        if self._starts and not self._starts.value:
+            missing.append("the numbering")
+        if self._starts and (still := _unsettled_numbers(self.paper.parsed)):
+            self.paper.parsed.flag("unsettled", f"{spans(still)}: the model did not find the question or its answer")
+        for draft, wanted, call in self._details:
+            _apply_details(draft, wanted, call.value or {})
+            if not call.value:
+                missing.append(draft.name)
+        return missing
+
+    def _plan_details(self) -> list[tuple[Draft, dict[str, str], CachedCall]]:
+        if self._starts and self._starts.value:
+            self.paper.parsed = _with_pins(self.paper.parsed, self._starts.value[0], self.paper.parse)
+        details = []
+        for draft in self.paper.parsed.questions:
+            if wanted := _wanted_fields(draft, self._fields):
+                read = partial(read_object, keys=set(wanted), asked=f"{draft.text}\n{draft.solution}")
+                details.append((draft, wanted, self._ask(_details_prompt(draft, wanted), read)))
+        return details
+
+    def _ask(self, prompt: Prompt, read: Callable[[str], Any]) -> CachedCall:
+        if prompt not in self._by_call:
+            name = digest(prompt.system, *prompt.parts)
+            self._by_call[prompt] = CachedCall(_ROLE, Call(self._model, prompt), name, read).logged_in(self._log)
+        return self._by_call[prompt]
+
+
+def _boxed(pins: list | None) -> tuple[list] | None:
+    """ "I found nothing" is an answer too, so it must not be falsy."""
+    return None if pins is None else (pins,)
+
 
 # Where the questions and answers start that the rules could not find.
 
@@ -26,7 +96,7 @@ section of answers. Copy "starts_with" exactly from the line. Leave out whatever
 _LINE_SHOWN = 600
 
 
-def unsettled_numbers(parsed: Parsed) -> list[int] | None:
+def _unsettled_numbers(parsed: Parsed) -> list[int] | None:
     """The numbers to ask about. None means all: the rules found no question."""
     if not parsed.questions:
         return None
@@ -40,13 +110,13 @@ def unsettled_numbers(parsed: Parsed) -> list[int] | None:
     return [] if any(draft.number != draft.printed for draft in parsed.questions) else sorted(wanted)
 
 
-def starts_prompt(lines: Sequence[str], wanted: Sequence[int] | None) -> Prompt:
+def _starts_prompt(lines: Sequence[str], wanted: Sequence[int] | None) -> Prompt:
     task = "Locate every question and answer." if wanted is None else f"Locate only these numbers: {spans(wanted)}."
     shown = "\n".join(f"{number}| {line[:_LINE_SHOWN]}" for number, line in enumerate(lines, 1) if line.strip())
     return Prompt(_FIND_STARTS, (f"{task}\n\n{shown}",))
 
 
-def read_pins(reply: str, lines: Sequence[str], wanted: Sequence[int] | None) -> list[Pin] | None:
+def _read_pins(reply: str, lines: Sequence[str], wanted: Sequence[int] | None) -> list[Pin] | None:
     """The places whose quoted words are really there."""
     said = read_object(reply, {"questions", "answers"}, "\n".join(lines))
     if said is None:
@@ -63,7 +133,7 @@ def read_pins(reply: str, lines: Sequence[str], wanted: Sequence[int] | None) ->
     return list(pins.values())
 
 
-def with_pins(before: Parsed, pins: Sequence[Pin], parse: Callable[[Sequence[Pin]], Parsed]) -> Parsed:
+def _with_pins(before: Parsed, pins: Sequence[Pin], parse: Callable[[Sequence[Pin]], Parsed]) -> Parsed:
     """The new reading, unless it costs a question that the rules had settled its place, its key or its options."""
     after = parse(pins) if pins else before
     now = {draft.number: draft for draft in after.questions}
@@ -93,7 +163,7 @@ _FORMATTING = re.compile(r"\\(?:left|right|math(?:rm|bf)|text|q?quad|[,;! ()])|[
 _LONGEST_VALUE = 2000
 
 
-def wanted_fields(draft: Draft, fields: Mapping[str, str]) -> dict[str, str]:
+def _wanted_fields(draft: Draft, fields: Mapping[str, str]) -> dict[str, str]:
     wanted = {name: description for name, description in fields.items() if name != TOPICS or not draft.topics}
     if not draft.subject:
         wanted[SUBJECT] = f"One of {', '.join(SUBJECTS)}, or null."
@@ -102,7 +172,7 @@ def wanted_fields(draft: Draft, fields: Mapping[str, str]) -> dict[str, str]:
     return wanted
 
 
-def details_prompt(draft: Draft, wanted: Mapping[str, str]) -> Prompt:
+def _details_prompt(draft: Draft, wanted: Mapping[str, str]) -> Prompt:
     keys = "\n".join(f"- {json.dumps(name, ensure_ascii=False)}: {description}" for name, description in wanted.items())
     solution = "\n".join(f"{number}| {line}" for number, line in enumerate(_solution_lines(draft), 1))
     question = without_images(draft.text)
@@ -112,7 +182,7 @@ def details_prompt(draft: Draft, wanted: Mapping[str, str]) -> Prompt:
     )
 
 
-def apply_details(draft: Draft, wanted: Mapping[str, str], said: Mapping[str, Any]) -> None:
+def _apply_details(draft: Draft, wanted: Mapping[str, str], said: Mapping[str, Any]) -> None:
     """Take what can be used, and flag the rest as unsettled."""
     unsettled = []
     for name in wanted:
@@ -151,7 +221,7 @@ def _take_answers(draft: Draft, quotes: list[dict[str, Any]]) -> bool:
         if not (_supports_letters(draft, text, near) if draft.kind == CHOICE else _is_quoted(text, near)):
             return False
         parts.append(cues.letters_of(text) if draft.kind == CHOICE else text.strip())
-    if not parts or len(parts) < (1 if draft.kind == CHOICE else len(cues.subparts(draft.text))):
+    if not parts or len(parts) < (1 if draft.kind == CHOICE else len(cues.asked_parts(draft.text))):
         return False
     if all(quote.get("proof") is True for quote in quotes):
         draft.kind = PROOF
