@@ -5,6 +5,7 @@ chat templates and of vLLM's reasoning parsers.
 """
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 from .markup import plain, squeeze
@@ -48,11 +49,11 @@ _WRAPPER = (
     r"|<\|(?:open|close)\|>response<\|sep\|>|<｜begin▁of▁sentence｜>|\A<s>"
 )
 _MARKER = re.compile(
-    r"(?=[<\[◁at ]|\A)"  # for speed
-    rf"(?:(?P<opens>{'|'.join(_OPENS_THINKING)})|(?P<closes>{'|'.join(_CLOSES_THINKING)})"
+    rf"(?P<opens>{'|'.join(_OPENS_THINKING)})|(?P<closes>{'|'.join(_CLOSES_THINKING)})"
     rf"|(?P<answers>{'|'.join(_OPENS_ANSWER)})|(?P<closes_if_open></reasoning>)|(?P<ends_message>{_ENDS_MESSAGE})"
-    rf"|(?P<struck_out>(?!\A)<s>[^<]{{0,200}}</s>)|(?P<stops>{_STOP_TOKEN})|(?P<user>{_USER_TURN}))"
+    rf"|(?P<struck_out>(?!\A)<s>[^<]{{0,200}}</s>)|(?P<stops>{_STOP_TOKEN})|(?P<user>{_USER_TURN})"
 )
+_MAY_BEGIN_A_MARKER = re.compile(r"<[|｜/A-Za-z]|\[[/|TIu]|◁|assistant|to=")  # searching for these is ten times faster
 _SPECIAL_TOKEN = re.compile(f"{_STOP_TOKEN}|{_ENDS_MESSAGE}|{_USER_TURN}|{_MODEL_TURN}|{_WRAPPER}")
 _ECHOED_PROMPT = re.compile(rf"(?:{_WRAPPER}|\s){{0,4}}(?:{_USER_TURN}).*?(?:{_MODEL_TURN})", re.DOTALL)
 # Any model may begin with these words, so they count only when both are there.
@@ -66,8 +67,8 @@ _HEADING = re.compile(
     r"\n[ #*\[【]{0,6}(?:(?:(?:Next|New|Another) [Qq]uestion|Question|Problem|Exercise|Instruction|Q|问题|题目|下一题)"
     r" ?(?P<number>\d*)(?:\*{0,2}[:：]|[\]】])|(?P<role>(?:Human|User|USER)[:：]|user(?=\n)))"
     r"[\s*]{0,6}(?P<text>.{0,200})"
-    r"|(?<=[.。$\]}])(?P<glued_role>Human: )"  # where the server has removed the stop token before it
 )
+_GLUED_ROLE = re.compile(r"Human: (?<=[.。$\]}]Human: )")  # where the server has removed the stop token before it
 _GIVES_AN_ANSWER = re.compile(
     r"\\boxed|故选|#### ?-?\d|</answer>|[Aa]nswer\**[:：]|答案[:：】]|(?:[Aa]nswer is\b|答案[是为]).*\s*\Z"
 )
@@ -104,7 +105,7 @@ def split_thinking(text: str) -> tuple[str, str]:
     answer: list[str] = []
     is_thinking = is_answering = False
     position = 0
-    for marker in _MARKER.finditer(text, _start_of_turn(text)):
+    for marker in _markers(text, _start_of_turn(text)):
         kind = marker.lastgroup
         if kind == "ends_message" and not is_thinking and (is_answering or not _NEXT_MESSAGE.match(text, marker.end())):
             kind = "stops"
@@ -135,14 +136,16 @@ def may_run_on(answer: str, question: str) -> bool:
 
 def _first_turn(answer: str, question: str) -> str:
     start = _start_of_turn(answer)
-    ends = (one for one in _MARKER.finditer(answer, start) if one.lastgroup in ("stops", "user", "ends_message"))
+    ends = (one for one in _markers(answer, start) if one.lastgroup in ("stops", "user", "ends_message"))
     if (end := next(ends, None)) and without_special_tokens(answer[end.start() :]).strip():
         answer = answer[: end.start()].rstrip()
     if _ECHOED_PROMPT.match(answer):
         return answer[start:].lstrip()
+    if role := _GLUED_ROLE.search(answer):
+        answer = answer[: role.start()]
     for heading in _headings("\n" + answer):
         before = answer[: max(0, heading.start() - 1)]
-        if heading["role"] or heading["glued_role"]:
+        if heading["role"]:
             if before.strip():
                 return before.rstrip()
         elif not (_GIVES_AN_ANSWER.search(before[-_NEARBY:]) or _BARE_ANSWER.fullmatch(before)):
@@ -150,6 +153,15 @@ def _first_turn(answer: str, question: str) -> str:
         elif not (heading["number"] or _GOES_ON.search(heading["text"]) or _repeats(heading, question)):
             return before.rstrip()
     return answer
+
+
+def _markers(text: str, position: int) -> Iterator[re.Match[str]]:
+    while True:
+        if marker := _MARKER.match(text, position):
+            yield marker
+        if not (ahead := _MAY_BEGIN_A_MARKER.search(text, marker.end() if marker else position + 1)):
+            return
+        position = ahead.start()
 
 
 def _start_of_turn(text: str) -> int:
@@ -163,7 +175,7 @@ def _headings(text: str) -> list[re.Match[str]]:
 
 
 def _repeats(heading: re.Match[str], question: str) -> bool:
-    words = squeeze(plain(heading["text"] or "")).strip("*")[:40]
+    words = squeeze(plain(heading["text"])).strip("*")[:40]
     return bool(words) and words in squeeze(plain(question))
 
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
 from ..records import BLANK, OPEN, PROOF, SUBJECTS, UNKNOWN, Question
 from .keys import sub_questions, written_parts
-from .markup import LONGEST, plain, split_outside_brackets, squeeze
+from .markup import plain, split_outside_brackets, squeeze
 from .verdict import Context
 
 # These read the question in lower case, which is twice as fast as ignoring case.
@@ -78,7 +79,12 @@ _ASKED_UNIT = re.compile(
     r"|\bin (?P<symbol>amu|[kMG]?eV|[kM]?Hz|kPa|kJ|nm)\b(?![/·])"
     r"|\b(?P<degrees>degree) measure|(?P<percent>\b[Ww]hat percent|百分之[多几])"
 )
-_ASKS_FOR = r"(?i:(?:find|compute|determine|evaluate|calculate|whatis)(?:the(?:exact)?valueof)?|计算|求):?"
+_ASKS_FOR = re.compile(
+    r"(?:(?i:(?:find|compute|determine|evaluate|calculate|whatis)(?:the(?:exact)?valueof)?)|计算|求):?"
+    r"((?:\([^()]*\)|[^(]|\((?![^()]*\)))+?)(?:$|\.(?!\d)|[?,]|if|when|given|的值)"
+)
+_BEFORE_A_BLANK = re.compile(r"(?:\A|[则,:])([^则,:=]+)=[▲?]$")
+_LONGEST_REQUEST = 300
 _PART_OF_MORE = re.compile(r"[A-Za-z\d+\-^/·×}](?<!ind)(?<!valueof)(?<!hen)$")
 _SIGN_OF = {"degree": "°", "degrees": "°", "度": "°", "percent": "%"}
 _BLANK = re.compile(r"(?:\\?_){3,}|\\underline\{(?:\\q?quad|\\hspace\{[^{}]*\}|[\\ ~;,])*\}|▲")
@@ -170,10 +176,18 @@ class Requirements:
 
     def asks_to_compute(self, expression: str) -> bool:
         """As "Compute 3 × 6", "Find a + b if ..." and "3 × 6 = ____" do."""
-        if not self._question.text:
-            return False
-        own, request = re.escape(expression), squeeze(_request(self.context.wording))
-        return bool(re.search(rf"\A{_ASKS_FOR}{own}(?:$|[.?,]|if|when|given|的值)|(?:\A|[则,:]){own}=[▲?]$", request))
+        return expression in self._to_compute
+
+    @cached_property
+    def _to_compute(self) -> set[str]:
+        request = squeeze(_request(self._ending))
+        found = _ASKS_FOR.match(request), _BEFORE_A_BLANK.search(request)
+        return {one[1] for one in found if one}
+
+    @cached_property
+    def _ending(self) -> str:
+        """The last lines, as plain text. Reading the whole question would take longer than the rest of a mark."""
+        return replace(self.context, question=self._question.text[-_LONGEST_REQUEST:]).wording
 
     def asks_for(self, name: str) -> bool:
         """Whether the question asks for this expression, as in "then a + b = ____"."""
@@ -186,7 +200,7 @@ class Requirements:
     @cached_property
     def formulas(self) -> list[str]:
         """Each side of each formula near the end of the question, unless it is a single letter or numeral."""
-        runs = _FORMULA.findall(_NOT_A_FORMULA.sub("\n", self.context.wording[-LONGEST:]))
+        runs = _FORMULA.findall(_NOT_A_FORMULA.sub("\n", self._ending))
         sides = (side.strip(" .,:") for run in runs for side in split_outside_brackets(run, _BETWEEN_FORMULAS)[0])
         return [side for side in dict.fromkeys(sides) if not re.fullmatch(r"-?[\d.]*[^\W\d]?(?:_\{\w*\})?", side)]
 

@@ -10,13 +10,14 @@ from livek12bench.evaluate.grading.compare import compare_values
 from livek12bench.evaluate.grading.markup import find_boxes
 from livek12bench.evaluate.grading.rules import mark_by_rule, mark_quickly
 from livek12bench.evaluate.grading.votes import read_critique, read_vote
-from livek12bench.evaluate.records import BLANK, CHOICE, OPEN, MarkingOptions, Question
+from livek12bench.evaluate.records import BLANK, CHOICE, OPEN, UNKNOWN, MarkingOptions, Question
 
 SUBJECTS = ["math", "physics", "chemistry", "biology", ""]
 FULL_WIDTH = {code: code + 0xFEE0 for code in b"0123456789ABCDEF"}
 WORDS = r"""
 \frac \sqrt \boxed{ \text{ \sin \log_ \binom \{ \} \\ \lfloor \rfloor \max( \vec 10^{ 0.5 99 1e9 ## or
 \begin{pmatrix} \end{pmatrix} & m/s kg mol/L cm °C Fe^{3+} H_2O Aa (1) (2) 答案是 【答案】 <think> </think>
+\Rightarrow \over dollars km 042 Check: Let Compute Find positive m>0 已知 的取值范围 ____ Question: <|end|> 略 k\pi
 """
 PIECES = [*"0123456789{}{}()()[]^_+-=<>,;:./|!%°$ \n\\xyenimABCHO±∞∪∈≤≠√π①②²₃½或和且·⇌→\ud800\x00٣", *WORDS.split()]
 
@@ -105,7 +106,7 @@ def test_no_text_crashes_a_reader():
         answer = [chance.choice(PIECES) if chance.random() < 0.3 else piece for piece in key]
         key, answer, subject = "".join(key), "".join(answer), chance.choice(SUBJECTS)
         assert compare_values(key, answer, subject=subject, relative_tolerance=chance.choice([None, 1e-4])).reason
-        question = Question("q", answer, (key,), chance.choice([BLANK, OPEN, CHOICE]), subject=subject)
+        question = Question("q", answer, (key,), chance.choice([BLANK, OPEN, CHOICE, UNKNOWN]), subject=subject)
         reply = chance.choice([answer, rf"{key}\boxed{{{answer}}}", rf"\boxed{{{key}}}{answer}"])
         mark = mark_by_rule(question, reply, MarkingOptions())
         assert mark_quickly(question, reply, MarkingOptions()) in (None, mark)
@@ -138,7 +139,9 @@ def test_what_is_costly_or_is_code_is_not_run(answer):
         assert not compare_values(key, answer, subject=subject).right
 
 
-@pytest.mark.parametrize("filler", ["{", r"\boxed{", "答案是", "1", "<think></think>x", " "])
+@pytest.mark.parametrize(
+    "filler", ["{", r"\boxed{", "答案是", "1", "<think></think>x", " ", "\nQ: 1", "</s>", "<|start|>"]
+)
 def test_a_megabyte_of_anything_is_read(filler):
     """At this size a quadratic reader would not finish."""
     reply = filler * (1_000_000 // len(filler)) + "\nFinal answer: \\boxed{B}"
