@@ -234,7 +234,7 @@ def _compare_as_ranges(key: str, value: str, asked: Requirements, compare: Compa
     bounds = asked.bounds(variable) if variable else []
     if _MAY_BE_POSITIVE.search(context.wording):
         bounds += [("x>0", False), ("x≥0", False)]
-    found = [(holds, *is_same_within(key, value, bound, context, compare)) for bound, holds in bounds[:_MOST_FORMULAS]]
+    found = [(holds, *is_same_within(key, value, bound, context, compare)) for bound, holds in bounds]
     if any(map(all, found)):
         return Verdict(True, "the same range, within the one that the question states")
     if any(is_same for _, is_same, _ in found):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from ..records import BLANK, OPEN, PROOF, SUBJECTS, UNKNOWN, Question
 from .keys import sub_questions, written_parts
@@ -95,6 +95,7 @@ _BETWEEN_FORMULAS = re.compile(r"[=,:]|\.(?!\d)")
 _RANGE_OF = re.compile(
     r"(?:range|values) (?:of|for) (?:[a-z]{3,} )*([a-zα-ω])\b|(?<![A-Za-z+/-])([a-zα-ω]) ?的(?:取值)?范围"
 )
+_MOST_BOUNDS = 6
 _BOUND = r"-?(?:\d+(?:\.\d+)?|\\frac\{\d+\}\{\d+\})"
 _GIVEN = re.compile(r"(?:已知|设|其中|常数|实数|\b(?:[Gg]iven(?: that)?|[Ll]et|[Ss]uppose(?: that)?|where)|\()[ :]*$")
 _SIGN_WORDS = {
@@ -215,13 +216,12 @@ class Requirements:
         name, wording = re.escape(variable), self.context.wording
         name = rf"(?<![A-Za-z\d_^{{\\+·×/-]){name}(?![A-Za-z_^'(])"
         written = rf"(?:{_BOUND} ?[<≤] ?)?{name} ?[<>≤≥≠] ?{_BOUND}(?![\w\\/^+(-])|{name} ?∈ ?[(\[][^()\[\]]*[)\]]"
-        found = [
-            (
-                one[0],
-                bool(_GIVEN.search(wording, 0, one.start())) and not wording[one.end() :].lstrip(" )").startswith("时"),
+        found = []
+        for one in islice(re.finditer(written, wording), _MOST_BOUNDS):
+            is_a_case = wording[one.end() : one.end() + 4].lstrip(" )").startswith("时")
+            found.append(
+                (one[0], bool(_GIVEN.search(wording, max(0, one.start() - 20), one.start())) and not is_a_case)
             )
-            for one in re.finditer(written, wording)
-        ]
         for words, relation in _SIGN_WORDS.items():
             if re.search(rf"(?:{words}){_NUMBER_WORDS}{name}|{name} ?(?:is|be|[为是]) ?(?:an? )?(?:{words})", wording):
                 found.append((f"{variable}{relation}", True))
