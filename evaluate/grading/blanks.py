@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..records import Mark, MarkingOptions, Question, Referral
@@ -24,7 +25,7 @@ _EQUALS = re.compile("[=≈]")
 _NUMERAL = re.compile(r"\d+(?:\.\d+)?")
 _ANOTHER_STATEMENT = re.compile(r"[,;<>≤≥\u4e00-\u9fff]|(?<![\\A-Za-z])[a-z]{2,} |[\d}] [A-Za-z]$")  # "x = 5 if y = 4"
 _AMOUNT = re.compile(
-    r"(?P<amount>(?:[-+\d.,{}^×·/π ]|\\frac|\\sqrt)*[\d}π])(?:(?<=\d)(?:st|nd|rd|th)\b)?"
+    r"(?P<amount>(?:[-+\d.,{}^×·/π ]|\\frac|\\sqrt)*[\d}π])(?P<ordinal>(?<=\d)(?:st|nd|rd|th)\b)?"
     r"(?P<rest> ?[%°A-Za-zμΩ\u4e00-\u9fff](?:[\w°/· '-]|\^\{-?\d\})*)?"
 )
 _LEADING_ZEROS = re.compile(r"^0{1,2}(?=\d{1,2}$)")  # AIME writes every answer with three digits
@@ -81,30 +82,14 @@ def _judge_parts(parts: tuple[str, ...], finals: FinalValues, asked: Requirement
     verdicts = [judge(place, value) for place, value in enumerate(finals.values)]
     if finals.is_closing_claim:
         return [never_wrong(verdicts[0], "the last sentence may not be the final answer")]
-    labels = [label for value in finals.values if (label := split_label(plain(value))[0])]
-    if (
-        len(labels) > 1
-        and not are_asked_for(labels, asked.context.wording)
-        and tuple(map(plain, parts)) != tuple(map(plain, finals.values))
-    ):
-        return [Verdict(None, "it is not clear which answer is for which part")]
-    repeated = enumerate(finals.repeated, len(parts) - len(finals.repeated))  # all the parts, or the last
-    if any(judge(place, value).right != verdicts[place].right for place, value in repeated):
-        return [Verdict(None, "another value follows the last box")]
-    if finals.labels and len(finals.labels) == len(finals.rivals) + len(finals.values):
-        if are_asked_for(finals.labels[::-1], asked.context.wording) and len(set(finals.labels)) > 1:
-            return [Verdict(None, "the parts are answered out of order")]
-        is_in_order = len(parts) == 1 and are_asked_for(finals.labels, asked.context.wording)
-        if is_in_order and (together := judge(0, ", ".join([*finals.rivals, *finals.values]))).right:
+    if len(parts) == 1 and finals.labels and are_asked_for(finals.labels, asked.context.wording):
+        together = judge(0, ", ".join([*finals.rivals, *finals.values]))  # one key for several blanks
+        if together.right:
             return [together]
-    if verdicts[0].right is False and any(judge(0, last_value(step)).right for step in finals.steps):
-        return [Verdict(None, "an earlier box holds the key")]
-    if finals.rivals:
-        others = [*finals.rivals, ", ".join([*finals.rivals, *finals.values])]
-        # Every box must be right, or else none of them, alone or together.
-        others = others[:-1] if verdicts[0].right or read_number(plain(parts[0])) else others
-        if len(parts) > 1 or any(judge(0, other).right != verdicts[0].right for other in others):
-            return [Verdict(None, "the reply gives several answers")]
+    if why := _why_the_labels_are_unclear(parts, finals, asked) or _why_other_values_matter(
+        parts, finals, verdicts, judge
+    ):
+        return [Verdict(None, why)]
     for place, value in enumerate(finals.values):
         if verdicts[place].right is not False or len(parts) == 1:
             continue
@@ -113,6 +98,34 @@ def _judge_parts(parts: tuple[str, ...], finals: FinalValues, asked: Requirement
         elif any(not verdicts[other].right and judge(other, value).right for other in range(len(parts))):
             verdicts[place] = Verdict(None, "this is the answer to another part")
     return verdicts
+
+
+def _why_the_labels_are_unclear(parts: tuple[str, ...], finals: FinalValues, asked: Requirements) -> str:
+    inside = [label for value in finals.values if (label := split_label(plain(value))[0])]
+    is_the_key = tuple(map(plain, parts)) == tuple(map(plain, finals.values))
+    if len(inside) > 1 and not is_the_key and not are_asked_for(inside, asked.context.wording):
+        return "it is not clear which answer is for which part"
+    if len(set(finals.labels)) > 1 and are_asked_for(finals.labels[::-1], asked.context.wording):
+        return "the parts are answered out of order"
+    return ""
+
+
+def _why_other_values_matter(
+    parts: tuple[str, ...], finals: FinalValues, verdicts: list[Verdict], judge: Callable[[int, str], Verdict]
+) -> str:
+    repeated = enumerate(finals.repeated, len(parts) - len(finals.repeated))  # all the parts, or the last
+    if any(judge(place, value).right != verdicts[place].right for place, value in repeated):
+        return "another value follows the last box"
+    right = verdicts[0].right
+    if right is False and any(judge(0, last_value(step)).right for step in finals.steps):
+        return "an earlier box holds the key"
+    # Every box must be right, or else none of them, alone or together.
+    others = list(finals.rivals)
+    if others and not right and not read_number(plain(parts[0])):
+        others.append(", ".join([*finals.rivals, *finals.values]))
+    if others and (len(parts) > 1 or any(judge(0, other).right != right for other in others)):
+        return "the reply gives several answers"
+    return ""
 
 
 def _judge_value(key: str, value: str, unit: str, asked: Requirements, compare: Comparer) -> Verdict:
@@ -158,8 +171,11 @@ def _equal_amounts(key: str, value: str, asked: Requirements, compare: Comparer)
     if not wanted or not given or (wanted["rest"] and given["rest"]) or "" != key_name != name != "":
         return None
     amounts = wanted["amount"], given["amount"]
-    if rest := wanted["rest"] or given["rest"]:
-        is_understood = _goes_without_saying(rest.strip(), amounts[0], bool(wanted["rest"]), asked, compare)
+    rest = (wanted["rest"] or given["rest"] or "").strip()
+    if wanted["ordinal"] or given["ordinal"]:
+        is_understood = not rest or asked.repeats_words(rest)
+    elif rest:
+        is_understood = _goes_without_saying(rest, amounts[0], bool(wanted["rest"]), asked, compare)
     else:
         amounts = _LEADING_ZEROS.sub("", amounts[0]), _LEADING_ZEROS.sub("", amounts[1])
         is_understood = amounts != (key, value) and not _DIGITS_COUNT.search(asked.context.question)
@@ -176,7 +192,13 @@ def _goes_without_saying(words: str, amount: str, is_the_keys: bool, asked: Requ
         return context.may_be_math and not _MAY_BE_RADIANS.search(f"{amount} {context.question}")
     if is_a_unit:  # the sciences may take a point off for a missing unit
         return (context.is_math or not is_the_keys) and is_the_only_unit(words, context)
-    return asked.repeats_words(words) and not (_MONEY.match(words) and _OTHER_MONEY.search(context.question))
+    if _MONEY.match(words):
+        return asked.repeats_words(words) and not _OTHER_MONEY.search(context.question)
+    is_what_is_counted = bool(asked.asked_unit) and asked.asked_unit.removesuffix("s") in words
+    if is_the_keys and words.isascii() and not is_what_is_counted:  # the key's word may be half of the answer
+        return False
+    counts_something_else = asked.asked_unit.endswith("s") and asked.asked_unit != "does" and not is_what_is_counted
+    return asked.repeats_words(words) and not counts_something_else
 
 
 def _why_equal_may_not_do(key: str, value: str, asked: Requirements, compare: Comparer) -> str:
@@ -201,16 +223,12 @@ def _why_equal_may_not_do(key: str, value: str, asked: Requirements, compare: Co
     is_only_set_up = read_number(wanted) and len(numerals) > 1 and numerals <= set(_NUMERAL.findall(context.question))
     is_undivided = context.question and wanted.lstrip("-").isdigit() and read_number(result)
     by_value = replace(context, wants_working_out=False, question="")
-    if (
-        is_only_set_up
-        or is_undivided
-        or any(
-            squeeze(formula) == squeeze(result) or (context.may_be_math and compare(wanted, formula, by_value).right)
-            for formula in asked.formulas[-_MOST_FORMULAS:]
-        )
-    ):
-        return "an equal value, but perhaps only the question's own expression"
-    return ""
+    is_in_the_question = (
+        squeeze(formula) == squeeze(result) or (context.may_be_math and compare(wanted, formula, by_value).right)
+        for formula in asked.formulas[-_MOST_FORMULAS:]
+    )
+    is_unfinished = is_only_set_up or is_undivided or any(is_in_the_question)
+    return "an equal value, but perhaps only the question's own expression" if is_unfinished else ""
 
 
 def _is_simplest(text: str) -> bool:

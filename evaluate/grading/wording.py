@@ -104,11 +104,13 @@ _SIGN_WORDS = {
     "(?<!non-)(?<!non)(?<!not )negative|(?<!非)负(?=[实数])": "<0",
 }
 _NUMBER_WORDS = r"(?: ?(?:reals?|numbers?|values?|constants?|of|[实常数]))* ?"
+_MEASURE_WORD = re.compile("[个种只人名次天项本支枝棵株件辆台张条块根岁页对组场层位]")
 _FILLER_AFTER = re.compile(r"the|an?|of|in|all|total|altogether|over|for|each|per|ways|units|dollars?|yuan")
 _CHANGES_A_NUMBER = re.compile(
     r"\b(?:hundred|thousand|[mb]illion|dozen|half|halve|third|quarter|fourth|tenth|percent|per cent|squared|cubed"
     r"|factorial|root|pi|plus|minus|divided|multiplied|more|less|fewer|greater|than|least|most|or|and|not|no"
-    r"|if|when|is|are|but|maybe|point|to)s?\b|\b(?:times|over|out of|by) \d",
+    r"|if|when|is|are|but|maybe|point|to|below|above|negative|loss|(?:in|de)crease|north|south|east|west)s?\b"
+    r"|\b(?:times|over|out of|by) \d",
     re.IGNORECASE,
 )
 
@@ -151,9 +153,10 @@ class Requirements:
     @cached_property
     def open_ended_key(self) -> bool:
         """A different value may be right."""
-        is_example = _ANY_EXAMPLE.search(self._text) and not (
-            len(self._after_blanks) < 2 and _ONE_ANSWER.search(self._request) and not _ANY_EXAMPLE.search(self._request)
-        )
+        is_example = bool(_ANY_EXAMPLE.search(self._text))
+        if is_example and len(self._after_blanks) < 2:  # those words may only describe what is then counted
+            request = _request(self._ending.lower())
+            is_example = bool(_ANY_EXAMPLE.search(request) or not _ONE_ANSWER.search(request))
         is_example = is_example or bool(re.search("不唯一|not unique", self._question.solution))
         is_estimate = not self.context.is_math and _ESTIMATE.search(self._text)
         is_scaled = any(after.startswith(("万", "亿")) for after in self._after_blanks)
@@ -163,10 +166,6 @@ class Requirements:
     def monotonic_interval(self) -> bool:
         """Either kind of bracket is accepted on an interval of increase."""
         return bool(_MONOTONIC.search(self._text))
-
-    @cached_property
-    def _request(self) -> str:
-        return _request(self.context.wording.lower())
 
     @cached_property
     def asked_unit(self) -> str:
@@ -230,19 +229,14 @@ class Requirements:
 
     def repeats_words(self, words: str) -> bool:
         """Whether words after a number, such as "eggs in all", only say what the question counts."""
+        if not words.isascii():
+            return words == "元" or (bool(_MEASURE_WORD.fullmatch(words)) and words in self._text)
+        if not re.match("[A-Za-z]{3}|of |in ", words) or _CHANGES_A_NUMBER.search(words):  # 2x is no count of x's
+            return False
         own = set(re.findall(r"[a-z]+|\d+", self._text))
-        if re.search(r"[^ -~]", words):
-            return bool(re.fullmatch(r"(?![万亿千百十成折倍半])[\u4e00-\u9fff]", words)) and (
-                words in self._text or words == "元"
-            )
-        is_a_word = re.match("[A-Za-z]{3}|of |in ", words)  # and not a symbol, as in 2x
-        return (
-            bool(is_a_word)
-            and not _CHANGES_A_NUMBER.search(words)
-            and all(
-                own & {word, word + "s", word + "es", word.removesuffix("s")} or _FILLER_AFTER.fullmatch(word)
-                for word in re.findall(r"[a-z]+|\d+", words.lower())
-            )
+        return all(
+            own & {word, word + "s", word + "es", word.removesuffix("s")} or _FILLER_AFTER.fullmatch(word)
+            for word in re.findall(r"[a-z]+|\d+", words.lower())
         )
 
 

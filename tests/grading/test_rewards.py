@@ -158,7 +158,7 @@ def test_misuse_is_named(call, message):
         call()
 
 
-def test_one_allowance_covers_every_member_of_a_list():
+def test_one_step_budget_covers_every_member_of_a_list():
     key, reply = (", ".join(rf"\sin(x+{n}){tail}" for n in range(40)) for tail in ("", "+2^{900}"))
     found = mark({"answer": rf"\{{{key}\}}", "subject": "math"}, rf"\boxed{{\{{{reply}\}}}}")
     assert found.correct is None

@@ -108,6 +108,9 @@ math | How many eggs are left? | 18 | ⟦18\text{ dozen eggs}⟧ | None
 math | How many eggs are left? | 18 | ⟦18\text{ eggs or more}⟧ | None
 math | How many eggs are left after 5 days? | 18 | The answer is 18 eggs after 5 days. | True
 math | How many eggs are left after 5 days? | 18 | The answer is 18 over 5. | None
+math | She has hens and eggs. How many eggs are left? | 18 | ⟦18\text{ hens}⟧ | None
+math | Is it a gain or a fall, and by how much? | 18 fall | ⟦18⟧ | None
+math | On which day does it end? | 15th day | ⟦15⟧ | True
 math | Find f(x). | 18 | ⟦18x⟧ | None
 math | 还剩多少只鸡？ | 18 | ⟦18只⟧ | True
 math | 产值为多少？（万元） | 18 | ⟦18万⟧ | None
