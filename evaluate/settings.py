@@ -285,6 +285,9 @@ class Settings:
     verifiers: Names = option(
         (), "judges of final answers: the first three vote, and the next is a spare", MARKING, "NAME", in_file=True
     )
+    steps: bool = option(
+        False, "also award marks for the steps of the working, for a grade such as 118 of 150", MARKING
+    )
     always_verify: bool = option(False, "send every question that is not a choice to the verifiers", MARKING)
     rules_only: bool = option(False, "call no judge; tables then give bounds", MARKING)
     strict_box: bool = option(False, r"give 0 to a reply without \boxed{}", MARKING)

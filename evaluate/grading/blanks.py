@@ -13,7 +13,7 @@ from .markup import LONGEST, plain, split_outside_brackets, squeeze
 from .numbers import is_constant, read_number
 from .relations import split_name
 from .sets import is_same_within, range_variable
-from .steps import NO_BOX
+from .steps import NO_BOX, part_points
 from .units import is_quantity, is_the_only_unit
 from .verdict import Comparer, Verdict, never_wrong, step_budget
 from .votes import award
@@ -70,7 +70,9 @@ def mark_values(question: Question, answer: str, options: MarkingOptions, compar
     right = sum(bool(verdict.right) for verdict in verdicts)
     points = round(award(question.points, right, len(parts)), 2) if right < len(parts) else float(question.points)
     mark = Mark(points, right == len(parts), finals.shown, "; ".join(reasons), unboxed=finals.unboxed)
-    return replace(mark, right_parts=tuple(bool(one.right) for one in verdicts)) if question.marking_scheme else mark
+    if question.marking_scheme or part_points(question):
+        return replace(mark, right_parts=tuple(bool(verdict.right) for verdict in verdicts))
+    return mark
 
 
 def _judge_parts(parts: tuple[str, ...], finals: FinalValues, asked: Requirements, compare: Comparer) -> list[Verdict]:

@@ -1,15 +1,34 @@
 """Marks for steps: which replies need a panel, what the others earn by the paper's rules, and the panel's median."""
 
 import functools
+import itertools
 import json
 import math
 import re
 import statistics
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..records import BLANK, CHOICE, PANEL, RULE, UNKNOWN, Mark, Question, Scheme, StepMarks, StepVote, finite_number
+from ..questions.schemes import read_scheme, scheme_as_dicts, total_points
+from ..records import (
+    BLANK,
+    CHOICE,
+    PANEL,
+    RULE,
+    UNKNOWN,
+    Mark,
+    Question,
+    Scheme,
+    Step,
+    StepMarks,
+    StepVote,
+    finite_number,
+)
 from .keys import choice_key, has_key, key_parts
+from .markup import Box, locate_boxes, plain
+from .replies import split_thinking
+from .votes import judges_answer, labelled_boxes, nonce_of
 
 NO_BOX = "no box, and --strict-box is set"
 _A_BLANK = re.compile(r"_{3}|(?:\\_){3}|\\underline\{(?:\s|\\q?quad|\\ |~|\\hspace\{[^{}]*\})*\}|▲")
@@ -33,23 +52,27 @@ def steps_from_mark(question: Question, mark: Mark) -> StepMarks | None:
     """What a choice or a blank earns, given the mark of its final answer. None if a panel has to award steps."""
     if earns_by_working(question):
         return None
+    steps = question.marking_scheme or _parts_as_steps(question)
     if mark.correct:
-        awards = tuple(step.points for step in question.marking_scheme)
-        return StepMarks(mark.points, mark.marked_by, mark.reason, Scheme(question.marking_scheme), awards)
+        return StepMarks(mark.points, mark.marked_by, mark.reason, Scheme(steps), tuple(one.points for one in steps))
     if key := choice_key(question):
         stated = None if mark.reason == NO_BOX else stated_credit(question, frozenset(mark.extracted), key)
         if stated is None:
             return StepMarks(mark.points, mark.marked_by, mark.reason)
         return StepMarks(stated, mark.marked_by, f"chose {mark.extracted}, for which the paper gives {stated:g}")
-    if question.marking_scheme and mark.reason != NO_BOX:
-        return _by_blank(question, mark)
+    if steps and mark.reason != NO_BOX:
+        return _by_blank(question, steps, mark)
     points = statistics.median(vote.points for vote in mark.votes) if mark.votes else mark.points
     return StepMarks(round(points, 2), mark.marked_by, mark.reason)
 
 
-def _by_blank(question: Question, mark: Mark) -> StepMarks | None:
+def _parts_as_steps(question: Question) -> tuple[Step, ...]:
+    steps = tuple(Step(points, "The answer is the key's.", part) for part, points in part_points(question))
+    return steps if math.isclose(total_points(steps), question.points) else ()
+
+
+def _by_blank(question: Question, steps: tuple[Step, ...], mark: Mark) -> StepMarks | None:
     """The paper prints each blank's points. A count of the right ones is enough only where they are all equal."""
-    steps = question.marking_scheme
     if len(steps) == len(mark.right_parts):
         awards = tuple(step.points * right for step, right in zip(steps, mark.right_parts, strict=True))
         return StepMarks(sum(awards), mark.marked_by, mark.reason, Scheme(steps), awards)
@@ -112,3 +135,143 @@ def panel_steps(scheme: Scheme, votes: Sequence[StepVote]) -> StepMarks:
     awards = tuple((one + other) / 2 for one, other in zip(low.awards, high.awards, strict=True))
     reason = "the median of " + ", ".join(f"{vote.verifier} {vote.points:g}" for vote in votes)
     return StepMarks(statistics.median(totals), PANEL, reason, scheme, awards, tuple(votes))
+
+
+# Reading a verifier's awards. Anything but a plain row of possible points is unsure
+
+_AWARD = re.compile(r"(\d{1,3}(?:\.\d{1,2})?)(?: ?/ ?(\d{1,3}(?:\.\d{1,2})?))? ?(?:分|points?|pts?|marks?)?", re.I)
+_OPENS_A_VERDICT = re.compile(r"\W*(?:(?:final )?(?:verdict|marks|points|awards?|scores?)|(?:各步)?[得评]分)?\W*", re.I)
+_STEP_HEADINGS = [
+    re.compile(rf"^[ \t*#>|_•-]*{heading}[ \t*_]*[:：.．、)）|—–-]?[ \t*_]*", re.MULTILINE | re.IGNORECASE)
+    for heading in (r"(?:step|步骤|第) ?(\d+)(?!\d)(?: ?步)?", r"(\d+)(?=[ *]*(?:[)）、:：|]|[.．]\D))")
+]
+_MOST_ALLOWED = 500
+
+
+def read_step_vote(
+    verifier: str, text: str, steps: Sequence[Step], reply: str, reference: Sequence[str] = ()
+) -> StepVote | None:
+    said = judges_answer(text, reply)
+    has_label = nonce_of(reply).lower() in said.lower()
+    boxes = labelled_boxes(said, reply) if has_label else _closing_row(said, (reply, *reference))
+    if len(boxes) != len(steps):
+        return None
+    awards = [award for box, step in zip(boxes, steps, strict=True) if (award := _as_award(box, step)) is not None]
+    return StepVote(verifier, tuple(awards), text) if len(awards) == len(steps) else None
+
+
+def _as_award(box: Box, step: Step) -> float | None:
+    """A box with 3/4 gives 3 of a step's 4 points, but 1/2 may be half a point."""
+    match = _AWARD.fullmatch(plain(box.content).strip("{}")) if box.closed and "frac" not in box.content else None
+    if not match or (match[2] and (float(match[2]) != step.points or (match[1], match[2]) == ("1", "2"))):
+        return None
+    return award if (award := float(match[1])) in possible_awards(step) else None
+
+
+def possible_awards(step: Step) -> list[float]:
+    """Whole points, or the step's own."""
+    return [*map(float, range(min(math.ceil(step.points), 1000))), step.points]
+
+
+def _closing_row(said: str, quotable: Sequence[str]) -> list[Box]:
+    """Without the nonce, only a last line of nothing but boxes, whose numbers are no answer that it was shown."""
+    line = said.rstrip(" \t\n`$*").removesuffix("\\]").rstrip().rpartition("\n")[2]
+    if not (boxes := locate_boxes(line)) or not _OPENS_A_VERDICT.fullmatch(plain(line[: boxes[0].start])):
+        return []
+    gaps = [line[box.end : after.start] for box, after in itertools.pairwise(boxes)]
+    if any(re.search(r"\w", plain(gap)) for gap in (*gaps, line[boxes[-1].end :])):
+        return []
+    row = [plain(box.content) for box in boxes]
+    for text in quotable:
+        shown = [plain(box.content) for box in locate_boxes(text)] or re.findall(r"\d+(?:\.\d+)?", text[-200:])
+        if any(shown[start : start + len(row)] == row for start in range(len(shown))):
+            return []
+    return boxes
+
+
+def evidence(vote: StepVote) -> list[str]:
+    """What the verifier wrote of each step. Empty if its text cannot be divided so."""
+    said = re.sub(r"[^\n]*VERDICT-[0-9a-f]{6}(?:\W*(?:boxed\{(?:[^{}]|\{[^{}]*\})*\}|q?quad))*[^\w\n]*", "", vote.text)
+    said = split_thinking(said)[1]
+    for pattern in _STEP_HEADINGS:
+        found = list(pattern.finditer(said))
+        if [int(heading[1]) for heading in found] == list(range(1, len(vote.awards) + 1)):
+            ends = [*(heading.start() for heading in found[1:]), len(said)]
+            passages = (said[heading.end() : end].strip(" \t\n-") for heading, end in zip(found, ends, strict=True))
+            # The heading's own bold may run on past its number.
+            return [text.replace("**", "", text.count("**") % 2).strip() for text in passages]
+    return []
+
+
+def possible_verdicts(steps: Sequence[Step], reply: str) -> tuple[str, ...]:
+    """For an embedded model. Where there are too many, it says how far the reply gets."""
+    each = [possible_awards(step) for step in steps]
+    rows: Iterable[Sequence[float]] = itertools.product(*each)
+    if math.prod(map(len, each)) > _MOST_ALLOWED:
+        full = [step.points for step in steps]
+        rows = ([*full[:at], last, *[0] * (len(full) - at - 1)] for at in range(len(full)) for last in each[at])
+    verdicts = (" ".join([f"{nonce_of(reply)}:", *(f"\\boxed{{{award:g}}}" for award in row)]) for row in rows)
+    return tuple(dict.fromkeys(verdicts))
+
+
+# Reading a drafted scheme
+
+_LIST_OF_STEPS = re.compile(r"\[\s*\{")
+_IN_A_LIST = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\[\]]|,(?=\s*[\]}])""", re.DOTALL)
+_PART_NUMBERS = {
+    mark: str(number)
+    for marks in (["i", "ii", "iii", "iv", "v", "vi"], "一二三四五六", "abcdef")
+    for number, mark in enumerate(marks, 1)
+}
+_MOST_STEPS = 40
+_MOST_LISTS = 50
+
+
+def read_draft(text: str, question: Question) -> tuple[Step, ...] | None:
+    """The last JSON list of steps, if its points are possible and agree with all that the paper prints."""
+    try:
+        steps = read_scheme(_last_list(split_thinking(text)[1]), question.points)
+    except (ValueError, RecursionError):
+        return None
+    printed = part_points(question)
+    are_whole = all(float(points).is_integer() for points in (question.points, *dict(printed).values()))
+    if not 0 < len(steps) <= _MOST_STEPS or (are_whole and not all(step.points.is_integer() for step in steps)):
+        return None
+    for part, points in printed:
+        own = [step for step in steps if _part_path(step.part)[: len(_part_path(part))] == _part_path(part)]
+        if not math.isclose(total_points(own), points):
+            return None
+    return steps if all(re.search(r"\w", step.criterion) for step in steps) else None
+
+
+def _last_list(text: str) -> str:
+    """Without a comma before a closing bracket. Empty if the last one is never closed."""
+    found, position = "", 0
+    for _ in range(_MOST_LISTS):
+        if not (opening := _LIST_OF_STEPS.search(text, position)):
+            return found
+        depth = 0
+        for token in _IN_A_LIST.finditer(text, opening.start()):
+            if not (depth := depth + (token[0] == "[") - (token[0] == "]")):
+                break
+        if depth:
+            return ""
+        position = token.end()
+        found = _IN_A_LIST.sub(
+            lambda token: token[0].replace(",", "", token[0] == ","), text[opening.start() : position]
+        )
+    return ""
+
+
+def _part_path(label: str) -> list[str]:
+    """The labels (2)(i), 2.i and (Ⅱ)① all name the first part of the second."""
+    marks = re.findall(r"\d+|[a-z]+|[一二三四五六]", unicodedata.normalize("NFKC", label).lower())
+    return [_PART_NUMBERS.get(mark, mark) for mark in marks if mark not in ("part", "question")]
+
+
+def plain_draft(question: Question) -> str:
+    """All that an embedded model may write: a step for each part."""
+    parts = part_points(question)
+    rest = round(question.points - sum(dict(parts).values()), 9)
+    steps = [Step(points, "Reaches the key by sound working.", part) for part, points in [*parts, ("", rest)] if points]
+    return json.dumps(scheme_as_dicts(steps), ensure_ascii=False)

@@ -36,8 +36,8 @@ def read_critique(critic: str, text: str, reply: str = "", reference: Sequence[s
 
 def read_reading(reader: str, text: str, reply: str, question_text: str = "") -> Reading | None:
     """From the box after the nonce, or one that ends the text. A reader may quote the reply there: that is its task."""
-    said = _judges_answer(text, reply)
-    boxes = _labelled_boxes(said, reply)
+    said = judges_answer(text, reply)
+    boxes = labelled_boxes(said, reply)
     if not boxes:
         boxes = locate_boxes(said)[-2:]
         if len(boxes) == 2 and len(plain(said[boxes[0].end : boxes[1].start])) > len("or maybe"):
@@ -156,7 +156,7 @@ def nonce_of(reply: str) -> str:
     return "VERDICT-" + hashlib.sha256(reply.encode("utf-8", "surrogatepass")).hexdigest()[:6]
 
 
-def _judges_answer(text: str, reply: str) -> str:
+def judges_answer(text: str, reply: str) -> str:
     """A stop token or a question before the judge's first labelled verdict is a quotation, and ends nothing."""
     said = split_thinking(text)[1]
     start = max(0, said.find(nonce_of(reply)))
@@ -168,7 +168,7 @@ def _as_count(box: Box) -> int | None:
     return int(count[1]) if count else None
 
 
-def _labelled_boxes(text: str, reply: str) -> list[Box]:
+def labelled_boxes(text: str, reply: str) -> list[Box]:
     """The run of boxes after the last nonce with any, if the judge leaves it standing."""
     passages = re.split(nonce_of(reply), text, flags=re.IGNORECASE)
     for before, passage in reversed(list(pairwise(passages))):
@@ -187,8 +187,8 @@ def _labelled_boxes(text: str, reply: str) -> list[Box]:
 
 def _closing_counts(text: str, wanted: int, reply: str, reference: Sequence[str] = ()) -> list[int] | None:
     """The numbers that a judge closes with. None if one could be a quotation of the reply or of the reference."""
-    text = _judges_answer(text, reply)
-    boxes = _labelled_boxes(text, reply)
+    text = judges_answer(text, reply)
+    boxes = labelled_boxes(text, reply)
     if len(boxes) != wanted:
         every = locate_boxes(text)
         boxes = every[-wanted:]

@@ -50,9 +50,14 @@ class Session:
         self._error: BaseException | None = None
         self._interruptions = 0
 
+    @property
+    def is_dry(self) -> bool:
+        """Whether the samples are in their first run, where `generate` only counts."""
+        return not self._generator
+
     async def generate(self, call: Call, cache: Cache) -> Reply:
         """The reply, saved in `cache`. Raises `CallFailed`, or `Stopped`, which a sample need not catch."""
-        if not self._generator:
+        if self.is_dry:
             self._counted.append(call)
             raise Stopped
         try:

@@ -14,11 +14,12 @@ from ..settings import Settings
 from ..store import fingerprints
 from ..store.conversion import Filters
 from ..store.manifest import Manifest, read_manifest
-from ..store.paths import RunFiles, find_runs, run_files
+from ..store.paths import RunFiles, find_runs, model_folder, run_files
 from ..store.predictions import read_contents, read_predictions
 from ..store.run import Run
 from ..store.sample import PaidCall
-from ..terminal import some
+from ..store.steps import Drafts
+from ..terminal import some, warn
 from .exporting import row_name
 from .opening import has_run, model_name, open_run, overlapping_paper, overlapping_runs, read_run
 from .reply_files import ForeignReply, read_replies
@@ -332,6 +333,25 @@ def _merge(merges: Sequence[_Merge], path: Path, settings: Settings) -> None:
             sources = dict.fromkeys([*stages.get(STAGE, {}).get("from", ()), path.name])
             noted = {STAGE: {"from": list(sources)}} if merge.imported.added else {}
             merge.ours.manifest.stages = merge.theirs.manifest.stages | stages | noted
+    _take_drafts(merges, settings)
+
+
+def _take_drafts(merges: Sequence[_Merge], settings: Settings) -> None:
+    """Their drafted marking schemes: from the files if those came too, or else from the marks that used them."""
+    ours = Drafts(settings.prediction_dir)
+    # A model's name may have slashes, and each is a folder.
+    depths = {merge.theirs.files.predictions: len(model_folder(merge.theirs.model).parts) for merge in merges}
+    folders = {file.parents[depth] for file, depth in depths.items() if depth < len(file.parents)}
+    differing = [path for folder in sorted(folders) for path in ours.take_over(Drafts(folder))]
+    for merge in merges:
+        for question in merge.questions:
+            for sample in merge.theirs.samples(question):
+                ours.adopt(sample.metrics, question)
+    if differing:
+        warn(
+            f"Their drafted marking schemes differ from yours, which stand: {some([path.name for path in differing])}. "
+            "Run evaluate --steps to mark their replies by yours."
+        )
 
 
 def _refuse_another_model(merge: _Merge) -> None:

@@ -1,26 +1,47 @@
-"""Who judges a run, and the calls that ask a verifier, a reader or a critic. None learns whose reply it is."""
+"""Who judges a run, and the call that asks each kind of judge. None learns whose reply it is."""
 
 import itertools
 from collections.abc import Sequence
 
+from ..grading.steps import plain_draft, possible_verdicts, read_draft, read_step_vote
 from ..grading.votes import award, possible_readings, read_critique, read_reading, read_vote
-from ..llm.routes import SHORT_NAMES
+from ..llm.routes import SHORT_NAMES, is_embedded
 from ..prompts import load_prompts
 from ..prompts.judging import (
     CRITIC_PROMPTS,
     READER_PROMPTS,
+    SCHEME_PROMPTS,
+    STEP_PROMPTS,
     VERIFIER_PROMPTS,
     critic_prompt,
     reader_prompt,
+    scheme_prompt,
+    steps_prompt,
     verifier_prompt,
     without_echo,
 )
-from ..records import CRITIC, DEFAULT_MAX_TOKENS, VERIFIER, Call, Critique, Prompt, Question, Reading, Vote
+from ..records import (
+    CRITIC,
+    DEFAULT_MAX_TOKENS,
+    DRAFTER,
+    STEP_VERIFIER,
+    VERIFIER,
+    Call,
+    Critique,
+    Prompt,
+    Question,
+    Reading,
+    Scheme,
+    Step,
+    StepVote,
+    Vote,
+)
 from ..redaction import without_secrets
 from ..settings import Settings
 from ..store.cache import CachedCall
 from ..store.fingerprints import digest, of_pictures
 from ..store.run import Run
+from ..store.steps import draft_name
 
 PANEL_SIZE = 3
 VERIFIER_ADVICE = "To use other judges, name them with --verifiers A B C, or set `verifiers` in the configuration."
@@ -80,6 +101,36 @@ def critique_call(
     )
 
 
+def draft_call(drafter: str, question: Question, settings: Settings) -> CachedCall[Scheme]:
+    """A model writes the marking scheme that the paper does not print."""
+    prompts = load_prompts(settings.prompt_lang, settings.prompts_path)
+    prompt = scheme_prompt(prompts, question, settings.with_figures)
+    shown = (draft_name(question), of_pictures(prompt.picture_paths))
+    return CachedCall(
+        DRAFTER,
+        judge_call(drafter, prompt, (plain_draft(question),), settings),
+        digest(prompts.identity(*SCHEME_PROMPTS), judge_identity(drafter, settings), *shown),
+        lambda text: Scheme(steps, drafter) if (steps := read_draft(text, question)) else None,
+    )
+
+
+def step_call(
+    verifier: str, question: Question, steps: Sequence[Step], reply: str, settings: Settings
+) -> CachedCall[StepVote]:
+    """A verifier awards each step of the scheme."""
+    prompts = load_prompts(settings.prompt_lang, settings.prompts_path)
+    prompt = steps_prompt(prompts, question, steps, reply, settings.with_figures)
+    allowed = possible_verdicts(steps, reply) if is_embedded(verifier, settings) else ()
+    reference = (*question.answer, question.solution)
+    shown = (question.text, reference, Scheme(tuple(steps)).step_ids, reply, of_pictures(prompt.picture_paths))
+    return CachedCall(
+        STEP_VERIFIER,
+        judge_call(verifier, prompt, allowed, settings),
+        digest(prompts.identity(*STEP_PROMPTS), judge_identity(verifier, settings), *shown),
+        lambda text: read_step_vote(verifier, without_echo(text, reply), steps, reply, reference),
+    )
+
+
 def judge_call(judge: str, prompt: Prompt, allowed_replies: tuple[str, ...], settings: Settings) -> Call:
     return Call(judge, prompt, settings.spec(judge).max_tokens or DEFAULT_MAX_TOKENS, allowed_replies=allowed_replies)
 
@@ -106,7 +157,7 @@ def kept_verifiers(run: Run, settings: Settings) -> tuple[str, ...]:
 
     Empty where the settings' own list applies.
     """
-    if "verifiers" in settings.named_judges or not (paid := run.judges_that_answered(VERIFIER)):
+    if "verifiers" in settings.named_judges or not (paid := run.judges_that_answered(VERIFIER, STEP_VERIFIER)):
         return ()
     recorded = run.manifest.stages.get("evaluate")
     if recorded is None:  # the original release's votes, which stand as they are

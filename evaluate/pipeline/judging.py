@@ -5,7 +5,7 @@ import functools
 import itertools
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
@@ -81,8 +81,11 @@ class JudgingStage(Stage):
         self._earlier_prompts: str = run.manifest.stages.get(self.name, {}).get("prompts", "")
         self._earlier_judges = run.judges_that_answered(self.role)
 
-    def cached(self, call: CachedCall[Verdict], answer: Answer) -> CachedCall[Verdict]:
-        """The call, with what was paid for this sample before. What is paid now is saved with it."""
+    def cached(self, call: CachedCall[Verdict], answer: Answer, *, is_shared: bool = False) -> CachedCall[Verdict]:
+        """The call, with what was paid for this sample before. What is paid now is saved with it.
+
+        A shared call is the same request whichever sample makes it, so that any of them finds it in a batch.
+        """
         run, question, index = self.run, answer.question, answer.index
 
         def save(paid: Any) -> None:
@@ -90,8 +93,31 @@ class JudgingStage(Stage):
             run.save_call(question, index, paid)
 
         call.reject = functools.partial(self._self_judgement, call.model, answer.reply)
-        place = fingerprints.digest(run.model, run.files.predictions.stem, question.id, index)
+        place = "" if is_shared else fingerprints.digest(run.model, run.files.predictions.stem, question.id, index)
         return call.using(run.sample(question, index).calls(call.role), save, place)
+
+    def stored_votes(self, verifiers: Sequence[str], call_of: Callable[[str], CachedCall[Verdict]]) -> list[Verdict]:
+        """A whole panel's, or none. A verifier that failed before is asked again only if no spare's vote is stored."""
+        size = min(PANEL_SIZE, len(verifiers))
+        stored = itertools.islice((one for one in map(call_of, verifiers) if not one.has_failed_before), size)
+        votes = [one.value for one in stored if one.value]
+        return votes if len(votes) == size else []
+
+    async def ask_panel(self, verifiers: Sequence[str], call_of: Callable[[str], CachedCall[Verdict]]) -> list[Verdict]:
+        """The first three verifiers vote. If one fails, the next replaces it."""
+        spares, failures = iter(verifiers[PANEL_SIZE:]), []
+
+        async def vote(name: str | None) -> tuple[int, Verdict]:
+            while name:
+                try:
+                    return verifiers.index(name), await call_of(name).get(self.session)
+                except CallFailed as failure:
+                    failures.append(f"{name}: {failure}")
+                    name = next(spares, None)
+            raise CallFailed("; ".join(failures))
+
+        votes = dict(await self.session.gather(map(vote, verifiers[:PANEL_SIZE])))
+        return [votes[place] for place in sorted(votes)]
 
     def prompts_label(self) -> str:
         """Verdicts that were given to an earlier release's wording stay valid, so the table names that one too."""
@@ -196,9 +222,7 @@ class Grader(JudgingStage):
         self._referrals.pop(answer.key, None)
 
     async def _by_panel(self, answer: Answer, referral: Referral) -> Mark:
-        """The first three verifiers vote. If one fails, the next replaces it."""
         verifiers, originals = self._panel_of(answer)
-        size = min(PANEL_SIZE, len(verifiers))
 
         @functools.cache
         def call_of(name: str) -> CachedCall[Vote]:
@@ -207,24 +231,10 @@ class Grader(JudgingStage):
             call.value = originals.get(name) or call.value
             return call
 
-        # A verifier that failed in an earlier command is asked again only if no spare's vote is stored.
-        stored = list(itertools.islice((one for one in map(call_of, verifiers) if not one.has_failed_before), size))
-        if 0 < size == len(votes := [one.value for one in stored if one.value]):
+        if votes := self.stored_votes(verifiers, call_of):
             return panel_mark(referral, votes)
-        self._check_can_judge(answer.question, [name for name in verifiers[:size] if not call_of(name).value])
-        spares, failures = iter(verifiers[size:]), []
-
-        async def vote(name: str | None) -> Vote:
-            while name:
-                try:
-                    return await call_of(name).get(self.session)
-                except CallFailed as failure:
-                    failures.append(f"{name}: {failure}")
-                    name = next(spares, None)
-            raise CallFailed("; ".join(failures))
-
-        votes = await self.session.gather(map(vote, verifiers[:size]))
-        return panel_mark(referral, sorted(votes, key=lambda one: verifiers.index(one.verifier)))
+        self._check_can_judge(answer.question, [name for name in verifiers[:PANEL_SIZE] if not call_of(name).value])
+        return panel_mark(referral, await self.ask_panel(verifiers, call_of))
 
     async def _by_reader(self, answer: Answer, referral: Referral) -> Mark:
         """Any reader's stored reading serves. Without one, the first that can be used is asked."""

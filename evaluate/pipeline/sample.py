@@ -1,4 +1,5 @@
-"""One sample's whole way: the model answers, the answer is graded, a critic reviews the reasoning.
+"""One sample's whole way: the model answers, the answer is graded, a critic reviews the reasoning, and with
+`--steps` a panel awards the steps of the working.
 
 Each step looks in the run's cache first, and saves what it pays for as it arrives. So a resumed run, a dry run and
 a batch all go through this one function.
@@ -11,6 +12,7 @@ from ..store.run import Run
 from .judging import Answer, Critic, Grader
 from .selection import Selection
 from .solving import Solver
+from .steps import StepMarker
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Evaluation:
     solver: Solver | None
     grader: Grader | None
     critic: Critic | None
+    steps: StepMarker | None = None
 
 
 async def run_sample(evaluation: Evaluation, question: Question, index: int) -> None:
@@ -41,3 +44,6 @@ async def run_sample(evaluation: Evaluation, question: Question, index: int) -> 
 
     if critic and critic.applies_to(answer):
         critic.save(answer, await critic.critique(answer))
+
+    if (steps := evaluation.steps) and not steps.has_marks(answer):  # a choice's follow from its mark
+        steps.save(answer, await steps.mark(answer))

@@ -22,6 +22,7 @@ from .sample import Evaluation, run_sample
 from .selection import Selection, check_keywords, selections
 from .solving import Solver, connect_solvers, labelled_models
 from .stage import Counts, Stage
+from .steps import StepMarker, step_markers
 
 _Sample = tuple[Evaluation, Question, int]
 
@@ -61,7 +62,7 @@ def solve(settings: Settings) -> Results:
 
 
 def evaluate(settings: Settings) -> Results:
-    return _run_stages(selections(settings), [Grader], settings)
+    return _run_stages(selections(settings), [Grader, *_step_marker(settings)], settings)
 
 
 def evaluate_process(settings: Settings) -> Results:
@@ -76,12 +77,19 @@ def solve_and_judge(settings: Settings) -> Results:
     if any(selection.marked_questions for selection in chosen):
         wants_critic = chosen[0].benchmark.scores_process or "critics" in settings.from_flags
         stages += [Grader, Critic] if wants_critic and not (settings.no_process or settings.rules_only) else [Grader]
+        stages += _step_marker(settings)
     return _run_stages(chosen, stages, settings)
+
+
+def _step_marker(settings: Settings) -> list[type[Stage]]:
+    if settings.steps and settings.rules_only:
+        raise InputError("--steps needs judges, and --rules-only calls none. Leave out one of the two.")
+    return [StepMarker] if settings.steps else []
 
 
 def report_on(results: Results, settings: Settings) -> Report | None:
     """The last stage of `run`. None if the command was stopped, or left nothing to report."""
-    early = [counts for name, counts in results.counts.items() if name != Critic.name]
+    early = [counts for name, counts in results.counts.items() if name in (Solver.name, Grader.name)]
     if not early or results.outcome.halted or not all(any(one.done for one in counts) for counts in early):
         return None
     chosen = list({selection.run_id: selection for selection, _ in results.runs}.values())
@@ -102,7 +110,7 @@ def selections_to_solve(settings: Settings) -> list[Selection]:
 
 def _run_stages(chosen: Sequence[Selection], kinds: Sequence[type[Stage]], settings: Settings) -> Results:
     solving = chosen[0].sitting.settings.solving
-    session = Session(replace(settings, solving=solving), kinds[0].name if len(kinds) == 1 else "run")
+    session = Session(replace(settings, solving=solving), "run" if Solver in kinds and kinds[1:] else kinds[0].name)
     with contextlib.ExitStack() as stack:
         pairs = _open_runs(stack, chosen, kinds[0], settings)
         _prepare_figures(chosen, kinds, settings)
@@ -116,7 +124,10 @@ def _run_stages(chosen: Sequence[Selection], kinds: Sequence[type[Stage]], setti
             )
             for selection, run in pairs
         ]
-        stages = [stage for one in evaluations for stage in (one.solver, one.grader, one.critic) if stage]
+        if StepMarker in kinds:
+            markers = stack.enter_context(step_markers([one.grader for one in evaluations if one.grader]))
+            evaluations = [replace(one, steps=marker) for one, marker in zip(evaluations, markers, strict=True)]
+        stages = [stage for one in evaluations for stage in (one.solver, one.grader, one.critic, one.steps) if stage]
         connect_solvers([one.solver for one in evaluations if one.solver])
         _register_judges(stages, session)
         samples = [(one, *sample) for one in evaluations for sample in _samples(one)]
@@ -167,7 +178,7 @@ def _register_judges(stages: Sequence[Stage], session: Session) -> None:
     """Where a judge's calls go depends on whether the user named it."""
     settings, judges = session.settings, session.routes.judges
     for stage in (stage for stage in stages if not isinstance(stage, Solver)):
-        is_named = ("verifiers" if isinstance(stage, Grader) else "critics") in settings.named_judges
+        is_named = ("critics" if isinstance(stage, Critic) else "verifiers") in settings.named_judges
         for judge in stage.models():
             if settings.solver_url and judge in settings.solving:
                 raise InputError(f"{judge} is both a solver and a judge, so --solver-url cannot part them. Rename one.")
@@ -187,7 +198,10 @@ def _plan(evaluations: Sequence[Evaluation], stages: Sequence[Stage], samples: S
         tokens[solver.model] += [reply.tokens for reply in solver.standing_replies() if not reply.refusal]
     typical = {model: statistics.fmean(filter(None, own)) for model, own in tokens.items() if any(own)}
     judged = [one for one in evaluations if one.grader or one.critic]
-    waiting = [stage for one in judged if one.solver and one.solver.has_work for stage in (one.grader, one.critic)]
+    waiting: list[Stage | None] = [
+        stage for one in judged if one.solver and one.solver.has_work for stage in (one.grader, one.critic)
+    ]
+    waiting += [one.steps for one in judged if one.steps and (one.steps.lacks_drafts or one.grader in waiting)]
 
     def before_calls() -> None:
         for warning in dict.fromkeys(warning for stage in stages for warning in stage.before_calls()):
@@ -211,11 +225,14 @@ def _expected_calls(
     evaluation: Evaluation, question: Question, index: int, typical: dict[str, float]
 ) -> Iterator[Expected]:
     """The later stages' calls, for a sample at which the dry run has stopped."""
-    solver, grader, critic = evaluation.solver, evaluation.grader, evaluation.critic
-    if not (solver and grader and evaluation.selection.benchmark.has_key(question)):
+    solver, grader, critic, steps = evaluation.solver, evaluation.grader, evaluation.critic, evaluation.steps
+    if not (grader and evaluation.selection.benchmark.has_key(question)):
         return
-    tokens = typical.get(solver.model, ASSUMED_REPLY_TOKENS)
-    if not solver.requests[question.id, index].is_cached:
+    tokens = typical.get(solver.model if solver else "", ASSUMED_REPLY_TOKENS)
+    is_unanswered = solver and not solver.requests[question.id, index].is_cached
+    if steps and (is_unanswered or evaluation.run.reply(question, index)):
+        yield from steps.calls_to_come(question, index, tokens)
+    if is_unanswered:
         yield from grader.expected_calls(question, tokens)
     elif (question.id, index) in grader.done or evaluation.run.sample(question, index).critique(question):
         return

@@ -20,6 +20,8 @@ NAMES = (
     "verifier_prompt_template",
     "reader_prompt_template",
     "process_eval_prompt_template",
+    "scheme_prompt_template",
+    "steps_prompt_template",
 )
 _FIELD = re.compile(r"\{\{|\}\}|\{(\w*)\}")
 _FIELDS_NEEDED = {
@@ -27,6 +29,8 @@ _FIELDS_NEEDED = {
     "verifier_prompt_template": "{answer}",
     "reader_prompt_template": "{answer}",
     "process_eval_prompt_template": "{answer}",
+    "scheme_prompt_template": "{question}",
+    "steps_prompt_template": "{scheme} {answer}",
 }
 
 
@@ -76,6 +80,6 @@ def load_prompts(language: str, path: Path | None = None) -> Prompts:
     for name, text in own.items():
         if not isinstance(text, str):
             raise InputError(f"{path}: `{name}` must be a string.")
-        if _FIELDS_NEEDED.get(name, "") not in text:
-            raise InputError(f"{path}: `{name}` lacks {_FIELDS_NEEDED[name]}. Add it where that text belongs.")
+        if lacking := [field for field in _FIELDS_NEEDED.get(name, "").split() if field not in text]:
+            raise InputError(f"{path}: `{name}` lacks {lacking[0]}. Add it where that text belongs.")
     return Prompts(language, texts | own, frozenset(own))

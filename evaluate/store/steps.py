@@ -4,10 +4,11 @@ import contextlib
 import functools
 import os
 import re
+import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ..files.json_text import parse_values, without_lookalikes
@@ -19,9 +20,12 @@ from ..records import Question, Scheme, Step, StepMarks, StepVote
 from . import fingerprints
 from .paths import SCHEMES_FOLDER
 
+if TYPE_CHECKING:
+    from filelock import FileLock
+
 KEY, VERSION = "steps", 1
 SCHEME_FORMAT, SCHEME_VERSION = "livek12bench-marking-scheme", 1
-_FILE_NAME = re.compile(r".*\.([0-9a-f]{16})\.json")
+_FILE_NAME = re.compile(r"[^.].*\.([0-9a-f]{16})\.json")
 
 
 def with_steps(
@@ -71,6 +75,10 @@ def read_steps(
     return panel_steps(current, votes) if current and current.steps == scheme.steps else None
 
 
+def basis_of(metrics: Mapping[str, Any]) -> str | None:
+    return metrics[KEY].get("basis", "") if isinstance(metrics.get(KEY), dict) else None
+
+
 def _stored_scheme(fields: Mapping[str, Any]) -> Scheme:
     if fields["version"] != VERSION:
         raise ValueError(fields["version"])
@@ -85,35 +93,67 @@ def draft_name(question: Question) -> str:
     )
 
 
-@dataclass(frozen=True)
 class Drafts:
     """The drafted schemes of a predictions folder. A file is written once, so no command undoes a person's edit."""
 
-    prediction_dir: Path
-
-    @property
-    def folder(self) -> Path:
-        return self.prediction_dir / SCHEMES_FOLDER
+    def __init__(self, prediction_dir: Path, *, writable: bool = True) -> None:
+        self.folder, self._writable = prediction_dir / SCHEMES_FOLDER, writable
+        self._unwritten: dict[str, Scheme] = {}
+        self._claims = self.folder / ".claims"
+        self._alive: FileLock | None = None  # held from this command's first claim to its end
 
     @functools.cached_property
     def files(self) -> dict[str, Path]:
         """By `draft_name`. The rest of a file's name is the question's id, which may shift."""
-        names = sorted(os.listdir(self.folder)) if self.folder.is_dir() else ()  # noqa: PTH208
-        found = (_FILE_NAME.fullmatch(name) for name in names if not name.startswith("."))
-        return {match[1]: self.folder / match[0] for match in found if match}
-
-    def look_again(self) -> None:
-        vars(self).pop("files", None)
+        return self._list(".json")
 
     def scheme_of(self, question: Question) -> Scheme | None:
         """The question's own, or else its draft."""
         if question.marking_scheme:
             return Scheme(question.marking_scheme)
-        path = self.files.get(draft_name(question))
-        return _read_draft(path, question.points, path.stat().st_mtime_ns) if path else None
+        path = self.files.get(name := draft_name(question))
+        return _read_draft(path, question.points) if path else self._unwritten.get(name)
 
-    def save(self, question: Question, scheme: Scheme) -> None:
-        self._write(draft_name(question), question.id, question.text, scheme)
+    def look_again(self, question: Question) -> Scheme | None:
+        """Another command may have drafted it since."""
+        self.files.update(self._list(f".{draft_name(question)}.json"))
+        return self.scheme_of(question)
+
+    def keep(self, question: Question, scheme: Scheme) -> Scheme:
+        """Returns the one that stands, which is the earlier if there is one."""
+        if earlier := self.scheme_of(question) or self.look_again(question):
+            return earlier
+        if self._writable:
+            self._write(draft_name(question), question.id, question.text, scheme)
+        return self._unwritten.setdefault(draft_name(question), scheme)
+
+    def claim(self, question: Question) -> bool:
+        """False while another running command is drafting it. A lock on each would need thousands of open files."""
+        from filelock import FileLock, Timeout
+
+        if not self._alive:
+            self._claims.mkdir(parents=True, exist_ok=True)
+            self._alive = FileLock(self._claims / f"{uuid.uuid4().hex}.lock", thread_local=False)
+            self._alive.acquire()
+        claim = self._claims / draft_name(question)
+        with FileLock(self._claims / "claiming.lock"):
+            try:
+                with contextlib.suppress(FileNotFoundError):
+                    owner = FileLock(self._claims / f"{Path(claim.read_text()).stem}.lock", timeout=0)
+                    owner.acquire()  # so its command was killed
+                    owner.release()
+            except Timeout:
+                return False
+            claim.write_text(Path(self._alive.lock_file).name)
+        return True
+
+    def release(self, question: Question) -> None:
+        (self._claims / draft_name(question)).unlink(missing_ok=True)
+
+    def close(self) -> None:
+        if self._alive:
+            self._alive.release()
+            Path(self._alive.lock_file).unlink(missing_ok=True)
 
     def adopt(self, metrics: Mapping[str, Any], question: Question) -> None:
         """Keep the draft that imported step marks were given under, unless there is one already."""
@@ -129,9 +169,14 @@ class Drafts:
             if not (ours := self.files.get(name)):
                 self.files[name] = self.folder / theirs.name
                 write_atomically(self.files[name], theirs.read_bytes())
-            elif _read_draft(ours, None, ours.stat().st_mtime_ns).steps != _read_draft(theirs, None, 0).steps:
+            elif _read_draft(ours, None).steps != _read_draft(theirs, None).steps:
                 differing.append(ours)
         return differing
+
+    def _list(self, ending: str) -> dict[str, Path]:
+        names = os.listdir(self.folder) if self.folder.is_dir() else ()  # noqa: PTH208 - paths are slow to make
+        found = map(_FILE_NAME.fullmatch, sorted(name for name in names if name.endswith(ending)))
+        return {match[1]: self.folder / match[0] for match in found if match}
 
     def _write(self, name: str, question_id: str, text: str, scheme: Scheme) -> None:
         fields = {
@@ -149,8 +194,13 @@ class Drafts:
         self.files[name] = path
 
 
+def _read_draft(path: Path, points: float | None) -> Scheme:
+    status = path.stat()
+    return _parse_draft(path, points, (status.st_mtime_ns, status.st_size))
+
+
 @functools.lru_cache(maxsize=8192)
-def _read_draft(path: Path, points: float | None, _changed: int) -> Scheme:
+def _parse_draft(path: Path, points: float | None, _version: tuple[int, int]) -> Scheme:
     """Every model of a table asks for the same files."""
     fields = parse_values(read_text(path), str(path))[0][1]
     if not isinstance(fields, dict) or fields.get("format") != SCHEME_FORMAT:
