@@ -58,3 +58,35 @@ def without_times(value):
             kept["calls"].sort(key=lambda call: (call["role"], call["model"], call["attempt"]))
         return kept
     return [without_times(item) for item in value] if isinstance(value, list) else value
+
+
+# Marks for steps
+
+SCHEME = [
+    {"part": "(1)", "points": 4, "criterion": "Finds $\\cos B = \\frac12$."},
+    {"part": "(1)", "points": 2, "criterion": "Concludes that B = 60°."},
+    {"part": "(2)", "points": 6, "criterion": "Finds the area."},
+]
+
+
+def wants_draft(text):
+    return "Write the marking scheme" in text or "编写评分标准" in text
+
+
+def wants_steps(text):
+    return "step by step" in text or "按步骤给" in text
+
+
+def awarded(prompt, *points):
+    cited = "\n".join(f'Step {step}: "line {step} of the reply" earns {one}.' for step, one in enumerate(points, 1))
+    boxes = " ".join(f"\\boxed{{{one}}}" for one in points)
+    return f"{cited}\n{re.search('VERDICT-[0-9a-f]{6}', prompt)[0]}: {boxes}"
+
+
+def examiner(asked):
+    """As `ideal`. It drafts SCHEME, and of its 12 points v1 awards 9, v2 awards 4, and any other all."""
+    if wants_draft(asked.text):
+        return Say(f"```json\n{json.dumps(SCHEME)}\n```")
+    if wants_steps(asked.text):
+        return Say(awarded(asked.text, *{"v1": (4, 2, 3), "v2": (4, 0, 0)}.get(asked.model, (4, 2, 6))))
+    return ideal(asked)

@@ -6,7 +6,8 @@ from collections import Counter
 
 import pytest
 from batch_servers import OpenAi, Refused, rightly
-from exam import CRITIQUE, by_id, choice, proof, write_paper
+from exam import CRITIQUE, by_id, choice, examiner, proof, wants_draft, wants_steps, write_paper
+from loopback import Asked
 from PIL import Image
 
 
@@ -110,6 +111,17 @@ def test_run_gathers_the_judges_calls_and_calls_a_server_without_batches_as_usua
     sent = sorted((job.rows[0].model, len(job.rows)) for job in openai.jobs.values())
     assert sent == [("c1", 1), ("c1", 5), ("gpt-5", 6), ("v1", 5), ("v2", 5)]
     assert all(entry["metrics"]["outcome_score"] for entry in by_id(tmp_path, "gpt-5").values())
+
+
+def test_drafts_and_step_marks_go_in_batches_and_two_solvers_share_each_draft(solve, providers, cli, tmp_path):
+    write_paper(tmp_path, [choice(0), proof(1), proof(2)])
+    openai = providers[0]
+    openai.script = lambda row: examiner(Asked("", {}, row.body)).text
+    cli.configure(f'verifiers = ["v1"]\nmodels.v1 = {{base_url = "{openai.url}/v1", api_key_env = "OPENAI_API_KEY"}}')
+    solve("--batch", "--steps", "--models", "gpt-5", "gpt-5-mini", "--no-html", "--no-process", command="run")
+    texts = [Asked("", {}, row.body).text for job in openai.jobs.values() for row in job.rows]
+    assert (sum(map(wants_draft, texts)), sum(map(wants_steps, texts))) == (2, 4) and not openai.plain
+    assert by_id(tmp_path, "gpt-5-mini")["q2"]["metrics"]["steps"]["points"] == 9
 
 
 def test_the_budget_and_the_dry_run_use_batch_prices(solve, providers, cli):
