@@ -232,6 +232,8 @@ def _expected_calls(
     is_unanswered = solver and not solver.requests[question.id, index].is_cached
     if steps and (is_unanswered or evaluation.run.reply(question, index)):
         yield from steps.calls_to_come(question, index, tokens)
+    if not solver:
+        return
     if is_unanswered:
         yield from grader.expected_calls(question, tokens)
     elif (question.id, index) in grader.done or evaluation.run.sample(question, index).critique(question):
