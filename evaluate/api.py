@@ -21,6 +21,7 @@ _REPLY_COLUMNS = (
     *("model", "run", "id", "sample", "subject", "reply", "reasoning", "tokens", "cost", "finish_reason", "refusal"),
     *("correct", "points", "out_of", "extracted", "marked_by", "reason", "errors"),
 )
+_JUDGE_COLUMNS = ("audit", "judge", "model", "marks", "agreement", "bias", "bias_low", "bias_high")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Result:
     workbook: Path | None = None
     report: Path | None = None
     reused: int = 0  # the solvers' replies that came from the cache, and were not asked for by this call
+    judges: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)  # their agreement and bias in an audit
 
 
 class IncompleteError(RuntimeError):
@@ -61,6 +63,15 @@ def metric(**flags: Any) -> Result:
     return _result(None, reporting.metric(load_settings(flags)))
 
 
+def audit(sample: int = 60, output: str | Path = "audit.csv", **flags: Any) -> Path:
+    """Write a blind sample of the judged replies for a person to mark. Give the filled sheet to `metric(audit=...)`."""
+    from .pipeline.auditing import draw_sheet
+
+    settings, path = load_settings(flags), Path(output).expanduser().absolute()
+    draw_sheet(reporting.table_selections(settings), settings, sample, path)
+    return path
+
+
 def run(**flags: Any) -> Result:
     """All four stages."""
     settings = load_settings(flags)
@@ -80,6 +91,7 @@ def _result(results: Results | None, report: Report | None, *, is_settled: bool 
         _dollars(results.outcome.total) if results else 0.0,
         *((report.workbook, report.page) if report else (None, None)),
         reused=results.reused if results else 0,
+        judges=pd.DataFrame(_judge_rows(report), columns=_JUDGE_COLUMNS),
     )
     if not is_settled and any(part.status != COMPLETE for part in (results, report) if part):
         raise IncompleteError(_what_is_missing(results, report), result)
@@ -102,6 +114,12 @@ def _counts(results: Results) -> pd.DataFrame:
 
 def _dollars(spend: Spend) -> float | None:
     return None if spend.unpriced else spend.dollars
+
+
+def _judge_rows(report: Report | None) -> Iterator[tuple[Any, ...]]:
+    for found in report.table.audits if report and report.table else ():
+        for one in found.judges:
+            yield found.of, one.judge or "all", one.model or "all", one.marks, one.agreement, *vars(one.bias).values()
 
 
 def _reply_rows(runs: Iterable[tuple[Selection, str]]) -> Iterator[tuple[Any, ...]]:

@@ -368,6 +368,27 @@ class Correction:
         return self.points is None and self.errors is None and not self.steps
 
 
+@dataclass(frozen=True)
+class AuditDraw:
+    """A reply was drawn for a person to mark."""
+
+    code: str  # what the sheet calls the reply; see `report/audit.py`
+    seed: int
+    sheet: str  # a digest of the sheet's codes
+    row: int
+    time: float = 0.0
+
+
+@dataclass(frozen=True)
+class AuditMark:
+    """The points that a person gave a drawn reply. Unlike a correction, they replace no mark."""
+
+    code: str
+    points: float | None  # None withdraws the one before it
+    note: str = ""
+    time: float = 0.0
+
+
 SOLVER, VERIFIER, CRITIC = "solver", "verifier", "critic"
 DRAFTER, STEP_VERIFIER = "scheme drafter", "step verifier"
 
@@ -387,6 +408,11 @@ class Script:
     problem: str = ""  # why it has no reply or no mark, where the last command that tried could tell
     corrections: tuple[Correction, ...] = ()  # all that were ever made, the oldest first
     steps: StepMarks | None = None  # only in a run that was marked with `--steps`
+    audit_draws: tuple[AuditDraw, ...] = ()
+    audit_marks: tuple[AuditMark, ...] = ()  # the oldest first
+
+    def audit_mark(self, code: str) -> AuditMark | None:
+        return next((mark for mark in reversed(self.audit_marks) if mark.code == code), None)
 
     @property
     def correction(self) -> Correction | None:

@@ -336,6 +336,9 @@ class Settings:
     overrides: FilePath | None = option(
         None, "store corrections: a CSV or xlsx of model, id, points (or `withdraw`), errors and note", TABLE, "FILE"
     )
+    audit: Annotated[tuple[FilePath, ...], _ONE_OR_SEVERAL] = option(
+        (), "store the marks of sheets that `audit` drew, and correct the scores for the judges' errors", TABLE, "FILE"
+    )
     name: str | None = option(None, "of the table's sheet and files (default: from its runs)", TABLE, "NAME")
     figure: str | None = option(
         None,

@@ -12,7 +12,7 @@ if Path(__file__).parents[1].name == ".editable":  # its links are for type chec
     __path__ = [str(Path(__file__).resolve().parents[2])]
 
 _HOMES = {
-    "api": ("IncompleteError", "Result", "evaluate_process", "metric", "run", "solve"),
+    "api": ("IncompleteError", "Result", "audit", "evaluate_process", "metric", "run", "solve"),
     "errors": ("InputError",),
     "rewards": ("MarkResult", "mark", "reward"),
     "util.dataset_loader": ("load_questions",),
@@ -22,6 +22,7 @@ __all__ = [
     "InputError",
     "MarkResult",
     "Result",
+    "audit",
     "evaluate",
     "evaluate_process",
     "load_questions",
@@ -33,7 +34,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from .evaluate.api import IncompleteError, Result, evaluate, evaluate_process, metric, run, solve
+    from .evaluate.api import IncompleteError, Result, audit, evaluate, evaluate_process, metric, run, solve
     from .evaluate.errors import InputError
     from .evaluate.rewards import MarkResult, mark, reward
     from .evaluate.util.dataset_loader import load_questions

@@ -24,6 +24,7 @@ COMMANDS = {
     "status": ("evaluate.cli.status", "show what each model has solved, marked and cost"),
     "batches": ("evaluate.cli.batches", "check the batches that were sent with --batch, or cancel them"),
     "average-metrics": ("evaluate.cli.average_metrics", "put a summary sheet first in the workbook"),
+    "audit": ("evaluate.cli.audit", "draw a blind sample of judged replies for a person to mark"),
     "check-judges": ("evaluate.cli.check_judges", "test the rules and verifiers on labelled cases"),
     "analyze": ("analyze.command", "turn exam papers (PDF, Word, photos, OCR text) into benchmark files"),
     "review": ("analyze.review.command", "check and correct a parsed paper in the browser"),

@@ -40,7 +40,7 @@ class Report:
 
 def metric(settings: Settings) -> Report:
     check_table_flags(settings)
-    return report(_selections(settings), settings)
+    return report(table_selections(settings), settings)
 
 
 def check_table_flags(settings: Settings) -> None:
@@ -51,8 +51,8 @@ def check_table_flags(settings: Settings) -> None:
 
     if settings.subset and not settings.subset_field:
         raise InputError("--subset needs --subset-field, such as --subset-field complex_layout.")
-    if settings.overrides:
-        check_file(settings.overrides)
+    for path in filter(None, [settings.overrides, *settings.audit]):
+        check_file(path)
     if settings.public:
         check_public_folder(settings.public)
     if settings.figure:
@@ -65,8 +65,10 @@ def report(chosen: Sequence[Selection], settings: Settings) -> Report:
     from ..report.pages import write_page, write_public_page
     from ..report.trackers import log_scores
     from ..report.workbook import only_writer
+    from .auditing import store_marks
     from .tabulating import tabulate
 
+    store_marks(chosen, settings.audit)
     workbook = settings.metrics_path
     exports, page = workbook.with_name(f"{workbook.stem}_tables"), workbook.with_suffix(".html")
     made = tabulate(chosen, exports, settings)
@@ -93,7 +95,7 @@ def _remove_leftovers(workbook: Path, page: Path, exports: Path) -> None:
         remove_drafts(folder)
 
 
-def _selections(settings: Settings) -> list[Selection]:
+def table_selections(settings: Settings) -> list[Selection]:
     run_ids = list(dict.fromkeys(name.removesuffix(".json") for name in [settings.paper, *settings.papers] if name))
     has_source = settings.split or settings.json_paths
     if has_source and len(run_ids) > 1:

@@ -49,10 +49,7 @@ class Tabulated:
 
 
 def tabulate(chosen: Sequence[Selection], exports: Path, settings: Settings) -> Tabulated:
-    stored = list(dict.fromkeys(model for selection in chosen for model in stored_models(selection)))
-    models = [model for name in settings.models or stored for model in _checkpoints(name, stored) or [name]]
-    if not any(has_run(selection, model) for selection in chosen for model in models):
-        raise nothing_solved(chosen, settings.models or ())
+    stored, models = _models(chosen, settings)
     parts, spool = _in_subset(chosen, settings.subset_field), Spool(settings.metrics_path.parent)
     if not any(selection.benchmark.has_key(one) for selection, questions in parts for one in questions):
         runs = [_read_run(*part, models, spool) for part in parts] if settings.native else []
@@ -80,6 +77,21 @@ def tabulate(chosen: Sequence[Selection], exports: Path, settings: Settings) -> 
         built = build_table(name, runs, replace(options, only=models, with_views=True))
     native = list(_write_native(parts, runs, models, settings))
     return Tabulated(table, models, built if settings.public else None, native)
+
+
+def marked_runs(chosen: Sequence[Selection], settings: Settings) -> list[MarkedRun]:
+    """What a table of these runs would be made from."""
+    models, spool = _models(chosen, settings)[1], Spool(settings.prediction_dir)
+    return [_read_run(selection, selection.questions, models, spool) for selection in chosen]
+
+
+def _models(chosen: Sequence[Selection], settings: Settings) -> tuple[list[str], list[str]]:
+    """Those that have these runs, and those that the command is about."""
+    stored = list(dict.fromkeys(model for selection in chosen for model in stored_models(selection)))
+    models = [model for name in settings.models or stored for model in _checkpoints(name, stored) or [name]]
+    if not any(has_run(selection, model) for selection in chosen for model in models):
+        raise nothing_solved(chosen, settings.models or ())
+    return stored, models
 
 
 def _series(model: str) -> str:
@@ -224,7 +236,7 @@ def _with_corrections(
     for (run_id, model), changes in by_file.items():
         with open_run(next(one for one, _ in parts if one.run_id == run_id), model, write=True) as writable:
             for script, correction in changes:
-                writable.save_correction(script.question, script.sample, correction)
+                writable.save_record(script.question, script.sample, correction)
     return [corrector.corrected(run) for run in runs]
 
 

@@ -51,7 +51,7 @@ def _question_rows(rows: Sequence[Row]) -> Sequence[Row]:
     """A table's rows without totals, and with truth values in each further column that holds nothing else."""
     if not rows or not rows[0].from_table:
         return rows
-    rows = [row for row in rows if not _is_total(row)]
+    rows = [row for row in rows if not is_total(row)]
     for row in rows:
         _check_key_cell(row)
     options = {name for row in rows for name in option_keys(row.fields)}
@@ -63,7 +63,7 @@ def _question_rows(rows: Sequence[Row]) -> Sequence[Row]:
     return rows
 
 
-def _is_total(row: Row) -> bool:
+def is_total(row: Row) -> bool:
     words = [plain_name(cell[:20]) for cell in row.fields.values() if isinstance(cell, str)]
     filled = filter(None, (field_of(name) for name, cell in row.fields.items() if cell is not None))
     has_answer = any(field == "answer" for field, _ in filled)

@@ -6,7 +6,7 @@ To add a score, add a `Score` to `STANDARD`, and to `Replies` whatever new value
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -202,6 +202,20 @@ CONTAMINATION = (
     Column("contamination_p", "The gap's p-value, allowing for the model's strength, after Holm's correction.", "", 4),
     Column("contaminated", "Whether the gap is above 0, with p under 0.05. It is evidence, not proof.", decimals=0),
 )
+
+
+def _audit(prefix: str, of: str, *scores: str) -> Iterator[Column]:
+    for name in scores:
+        yield Column(f"{name}_corrected", f"{name} as the auditor would have marked it: an estimate from the audit.")
+        yield from _interval(f"{name}_corrected", ", over the choice of questions and of audited replies")
+        meaning = f"Further audit marks that would halve the interval of {name}_corrected. Empty if no number would."
+        yield Column(f"{name}_marks_to_halve", meaning, decimals=0)
+    yield Column(f"{prefix}audited", f"Randomly drawn replies whose {of} a person marked blind.", decimals=0)
+    yield Column(f"{prefix}audit_agreement", f"Percent of those whose {of} got the same points from the judges.")
+    yield Column(f"{prefix}audit_bias", "The judges' points less the person's, in percent of those replies' points.")
+
+
+AUDIT = (*_audit("", "final answers", "outcome_score", "accuracy"), *_audit("steps_", "steps", "step_score"))
 NOTES = (
     Column("cutoff", "The model's training cutoff, as it was given."),
     Column("contamination_controls", "The models that contamination_gap was measured against."),
@@ -217,7 +231,7 @@ SUMMARY_NOTES = (
     Column("mode", "In a summary: e2e, photo or exam. Modes are never mixed."),
 )
 _PASS_AT = re.compile(r"pass@\d+")
-_BY_NAME = {column.name: column for column in (*STANDARD, *BOUNDS, *OPTIONAL, *CONTAMINATION, *NOTES)}
+_BY_NAME = {column.name: column for column in (*STANDARD, *BOUNDS, *OPTIONAL, *CONTAMINATION, *AUDIT, *NOTES)}
 
 
 def column_named(name: str) -> Column:

@@ -70,7 +70,7 @@ def _override(place: str, cells: dict[str, str]) -> Override:
         ("sample", "Write 0 for the first, 1 for the next."),
     ):
         if cells[name] and name not in withdrawn:
-            number = _number(cells[name])
+            number = typed_number(cells[name])
             if number is None or (name != "points" and not (0 <= number < 10_000 and number.is_integer())):
                 raise InputError(f"{place}: {name} is {cells[name]!r:.40}. {cure}")
             numbers[name] = number if name == "points" else int(number)
@@ -84,7 +84,7 @@ def _text(value: Any) -> str:
     return "" if value is None else unguarded(str(value).strip())
 
 
-def _number(text: str) -> float | None:
+def typed_number(text: str) -> float | None:
     match = _NUMBER.fullmatch(unicodedata.normalize("NFKC", text))
     return number if match and math.isfinite(number := float(match[1].replace(",", "."))) else None
 

@@ -130,6 +130,7 @@ def _document(table: Table) -> dict[str, Any]:
         "contrasts": [asdict(one) | {"questions": [one.questions] * 2, "paired": True} for one in table.contrasts],
         "curves": {series: list(map(asdict, checkpoints)) for series, checkpoints in table.curves.items()},
         "panel": table.panel and asdict(table.panel),
+        "audits": [asdict(audit) for audit in table.audits],
         "suspect_keys": [
             {"id": found.item.key, "answer": found.answer, "models": found.models, "answered": found.answered}
             for found in table.suspect_keys
@@ -226,7 +227,12 @@ def _latex_for_a_paper(table: Table) -> str:
 
 
 def _listings(table: Table) -> list[Listing]:
-    found = listings.bounds(table), *listings.requested_groups(table), *listings.over_time(table)
+    found = (
+        listings.bounds(table),
+        *listings.audits(table),
+        *listings.requested_groups(table),
+        *listings.over_time(table),
+    )
     return [listing for listing in found if listing.rows]
 
 

@@ -8,7 +8,7 @@ from ..records import SOLVER
 from ..terminal import print_table, printable, some, warn
 from .columns import HEADLINES, SCORES, column_named, is_ours
 from .methods import CONTAMINATION, row_notes
-from .results import Breakdown, Estimate, Row, Table
+from .results import AuditedScore, Breakdown, Estimate, Row, Table
 
 MOST_GROUPS = 100
 BRIEF = (*reversed(HEADLINES), "latency_weighted_accuracy", "PES")
@@ -108,6 +108,7 @@ def over_time(table: Table) -> list[Listing]:
 def findings(table: Table) -> list[Listing]:
     listings = [
         Listing("Read first", (), [[str(warning)] for warning in table.warnings]),
+        *audits(table),
         _comparisons(table),
         *over_time(table),
         _contrasts(table),
@@ -122,6 +123,49 @@ def findings(table: Table) -> list[Listing]:
     return [listing for listing in listings if listing.rows]
 
 
+def audits(table: Table, *, in_brief: bool = False) -> Iterator[Listing]:
+    """`in_brief` leaves out each single judge's bias on each single model."""
+    for audit in table.audits:
+        yield Listing(
+            f"Scores corrected by an audit of {audit.of}, with 95% intervals",
+            ("model", "score", "uncorrected", "corrected", "audited", "more marks to halve the interval"),
+            [
+                [
+                    *(one.model, SCORES[one.figure].paper_name or one.figure),
+                    f"{table.row(one.model).figures[one.figure]:.1f}",
+                    as_text(table.row(one.model), f"{one.figure}_corrected"),
+                    *(f"{one.marks} of {one.judged}", _to_halve(one)),
+                ]
+                for one in audit.scores
+            ],
+        )
+        yield Listing(
+            f"Judges against the auditor, on {audit.of}. A bias above 0 is lenient, in percent of the points",
+            ("judge", "replies of", "marks", "same points, %", "bias (95% interval)"),
+            [
+                [
+                    one.judge or "all together",
+                    one.model or "all",
+                    str(one.marks),
+                    f"{one.agreement:.1f}",
+                    _signed(one.bias),
+                ]
+                for one in audit.judges
+                if not (in_brief and one.judge and one.model)
+            ],
+        )
+
+
+def _to_halve(score: AuditedScore) -> str:
+    if not (left := score.judged - score.marks):
+        return "nothing is left to audit"
+    return str(score.marks_to_halve or f"none would: all {left} left narrow it by {max(score.narrowing, 0):.0f}%")
+
+
+def _signed(estimate: Estimate) -> str:
+    return "{:+.1f} ({:+.1f} to {:+.1f})".format(*map(_rounded, vars(estimate).values()))
+
+
 def contamination(table: Table) -> Listing:
     def side(row: Row, name: str) -> str:
         accuracy = as_text(row, f"accuracy_{name}_cutoff")
@@ -130,10 +174,9 @@ def contamination(table: Table) -> Listing:
     def gap(row: Row) -> list[Cell]:
         if not (found := row.estimate("contamination_gap")):
             return ["", "", "cannot be told", ""]
-        value, low, high = (f"{_rounded(end):+.1f}" for end in vars(found).values())
         verdict = "yes" if row.figures["contaminated"] else "no"
         controls = "all the others" if 3 < len(row.controls) == len(table.rows) - 1 else ", ".join(row.controls)
-        return [f"{value} ({low} to {high})", p_text(row.figures["contamination_p"] or 0), verdict, controls]
+        return [_signed(found), p_text(row.figures["contamination_p"] or 0), verdict, controls]
 
     return Listing(
         "Contamination: accuracy before and after each model's cutoff, and its drop beyond its controls', in points",
@@ -321,7 +364,7 @@ def print_results(table: Table) -> None:
     _print(board)
     _print_text(caption(table))
     own = bounds(table), _own_figures(table), *_grids(table), *requested_groups(table), _contrasts(table)
-    for listing in (*own, *curves(table), contamination(table)):
+    for listing in (*audits(table, in_brief=True), *own, *curves(table), contamination(table)):
         if listing.rows:
             print()
             _print(listing)

@@ -19,6 +19,13 @@ CONTAMINATION = (
     "and significant at the 5% level, after Holm's correction, both in points and in log-odds. That is evidence of "
     "contamination, not proof."
 )
+AUDIT = (
+    "A corrected score estimates what the model would get if the auditor had marked every reply that judges marked. "
+    "It adds to the judges' score their mean error on that model's own audited replies (prediction-powered inference, "
+    "Angelopoulos et al., 2023). Marks by rule count as exact, and overrides are not used. Its 95% interval allows "
+    "for the choice of questions and of audited replies, but not for the auditor's own errors. Ranks and comparisons "
+    "use the uncorrected scores."
+)
 COST = (
     "Cost is what was paid for a model's own replies, replaced ones included; "
     "it leaves out verifiers, readers and critics, calls that failed or timed out, and one's own hardware."
@@ -187,6 +194,7 @@ def paragraph(table: Table, notices: Sequence[Notice], has_translations: bool) -
         _scoring(table, rows),
         (f"{notice.text}." for notice in notices),
         _testing(table, rows, has_translations),
+        _auditing(table),
     )
     return " ".join(sentence for part in parts for sentence in part)
 
@@ -347,3 +355,18 @@ def _testing(table: Table, rows: Sequence[Row], has_translations: bool) -> Itera
         yield f"Training cutoffs were taken as {listed(tested)}. {CONTAMINATION}"
     if any(row.figures["cost_usd"] is not None for row in rows):
         yield COST
+
+
+def _auditing(table: Table) -> Iterator[str]:
+    for audit in table.audits:
+        yield (
+            f"A person marked the {audit.of} of {counted(audit.marks, 'reply', 'replies')}, drawn at random from those "
+            "that judges marked, without seeing the judges' marks or the models' names."
+        )
+        for check in (check for check in audit.judges if not (check.judge or check.model)):
+            yield (
+                f"The judges gave the same points to {check.agreement:.1f}% of them, and in all gave "
+                f"{abs(check.bias.value):.1f}% of the available points {'less' if check.bias.value < 0 else 'more'}."
+            )
+    if any(audit.scores for audit in table.audits):
+        yield AUDIT

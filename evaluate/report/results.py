@@ -188,6 +188,38 @@ class PanelAgreement:
 
 
 @dataclass(frozen=True)
+class AuditedScore:
+    """One model's score as a person would have marked it."""
+
+    model: str
+    figure: str  # the score that it corrects
+    corrected: Estimate
+    marks: int
+    judged: int  # the replies that those marks are a sample of
+    marks_to_halve: int | None  # None if no number of marks would halve the interval
+    narrowing: float  # percent of the interval's width that auditing all the rest is expected to take off
+
+
+@dataclass(frozen=True)
+class JudgeCheck:
+    """A judge against the person, on the audited replies."""
+
+    judge: str  # "" for the mark that the judges gave together
+    model: str  # "" for all the models
+    marks: int
+    agreement: float  # percent of the replies with the same points
+    bias: Estimate  # its points less the person's, in percent of those replies' points
+
+
+@dataclass(frozen=True)
+class Audit:
+    of: str  # "final answers" or "steps"
+    marks: int
+    scores: tuple[AuditedScore, ...]
+    judges: tuple[JudgeCheck, ...]
+
+
+@dataclass(frozen=True)
 class SuspectKey:
     """Most models gave the same answer, and it was marked wrong."""
 
@@ -249,6 +281,7 @@ class Table:
     contrasts: tuple[Contrast, ...] = ()
     curves: Mapping[str, tuple[Checkpoint, ...]] = field(default_factory=dict)  # by training run, in order of steps
     panel: PanelAgreement | None = None
+    audits: tuple[Audit, ...] = ()
     suspect_keys: tuple[SuspectKey, ...] = ()
     warnings: tuple[Notice, ...] = ()
     provenance: Provenance = Provenance()

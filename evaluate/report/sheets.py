@@ -23,6 +23,7 @@ from ..records import OVERRIDE
 from ..terminal import some
 from . import listings, workbook
 from .columns import (
+    AUDIT,
     BOUNDS,
     CONTAMINATION,
     HEADLINES,
@@ -217,7 +218,7 @@ def _write_legend(book: Book) -> None:
     passes = Column("pass@k", "Percent of questions with a right reply among k samples.")
     bounds = Column("<score>_min, _max", "The least and the most that any other score can be, while it is unknown.")
     headline_bounds = BOUNDS[: 1 + 2 * len(HEADLINES)]
-    columns = (*STANDARD, *headline_bounds, bounds, *OPTIONAL, passes, *CONTAMINATION, *NOTES, *SUMMARY_NOTES)
+    columns = (*STANDARD, *headline_bounds, bounds, *OPTIONAL, passes, *CONTAMINATION, *AUDIT, *NOTES, *SUMMARY_NOTES)
     colours = (
         ("orange", "Marks are missing, so there are bounds in place of scores.", workbook.MISSING_FILL),
         ("grey", "A row kept from earlier, or a question that is left out.", workbook.ASIDE_FILL),

@@ -10,7 +10,18 @@ from ..errors import InputError
 from ..records import SUBJECTS
 from ..terminal import some
 from . import workbook
-from .columns import BOUNDS, CONTAMINATION, HEADLINES, NOTES, SCORES, SUMMARY_NOTES, column_named, is_ours, rounded
+from .columns import (
+    AUDIT,
+    BOUNDS,
+    CONTAMINATION,
+    HEADLINES,
+    NOTES,
+    SCORES,
+    SUMMARY_NOTES,
+    column_named,
+    is_ours,
+    rounded,
+)
 from .listings import Cell, Listing
 from .methods import NOT_FOR_PUBLICATION
 from .results import RUN
@@ -22,7 +33,7 @@ SheetRow = Mapping[str, Any]
 _NOT_AVERAGED = {
     *("rank", "repeats", "step"),
     *(f"{name}_{end}" for name in HEADLINES for end in ("low", "high")),
-    *(column.name for column in (*BOUNDS[1:], *CONTAMINATION, *NOTES)),
+    *(column.name for column in (*BOUNDS[1:], *CONTAMINATION, *AUDIT, *NOTES)),
 }
 
 

@@ -8,6 +8,7 @@ from ..dates import Period
 from ..errors import InputError
 from ..records import Script
 from . import findings, methods
+from .audit import with_audits
 from .columns import HEADLINES, SCORES, columns_for, is_ours
 from .contamination import with_contamination
 from .pool import MODES, Filter, MarkedRun, Pool, filtered, pool_runs, with_missing_settled
@@ -46,6 +47,7 @@ def build_table(name: str, runs: Sequence[MarkedRun], options: TableOptions | No
 
     rows = [_described(row, runs, board, options) for row in board.leaderboard(ranked_by)]
     rows, untold = with_contamination(rows, board)
+    rows, audits, unaudited = with_audits(rows, board.pool)
     columns = columns_for(figure for row in rows for figure in row.figures)
     rows = [replace(row, figures={column.name: row.figures.get(column.name) for column in columns}) for row in rows]
     comparisons = {figure: _comparisons(board, rows, figure) for figure in dict.fromkeys([ranked_by, *HEADLINES])}
@@ -64,6 +66,7 @@ def build_table(name: str, runs: Sequence[MarkedRun], options: TableOptions | No
         contrasts=tuple(findings.contrasts(board, modes, [row.model for row in rows])),
         curves=findings.training_curves(rows, comparisons[ranked_by]),
         panel=findings.panel_agreement(board.pool),
+        audits=tuple(audits),
         suspect_keys=findings.suspect_keys(board.pool),
         provenance=replace(
             options.provenance,
@@ -77,7 +80,7 @@ def build_table(name: str, runs: Sequence[MarkedRun], options: TableOptions | No
     has_translations = len(set(board.pool.clusters)) < len(board.pool.items)
     return replace(
         table,
-        warnings=(*methods.warnings(table, is_filtered=bool(options.filter)), *options.notices, *untold),
+        warnings=(*methods.warnings(table, is_filtered=bool(options.filter)), *options.notices, *untold, *unaudited),
         methods=methods.paragraph(table, options.notices, has_translations),
     )
 

@@ -61,7 +61,7 @@ def _scalars(table: Table, row: Row) -> Scalars:
     figures |= {
         name: value
         for name, value in row.figures.items()
-        if name in _ALSO_SENT or name.startswith("pass@") or not is_ours(name)
+        if name in _ALSO_SENT or name.startswith("pass@") or "_corrected" in name or not is_ours(name)
     }
     return {f"{table.name}/{name}": float(value) for name, value in figures.items() if value is not None}
 

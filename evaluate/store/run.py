@@ -7,7 +7,7 @@ from typing import Any
 
 from ..files.storage import remove_drafts, write_atomically
 from ..grading.steps import steps_from_mark
-from ..records import SOLVER, Correction, Mark, Paper, Question, Reply, Script, StepMarks
+from ..records import SOLVER, AuditDraw, AuditMark, Correction, Mark, Paper, Question, Reply, Script, StepMarks
 from ..redaction import redact
 from . import conversion, corrections, fingerprints
 from .fingerprints import Fingerprint
@@ -155,10 +155,8 @@ class Run:
         if question.id in self.entries:
             self.save_metrics(question, 0, self.sample(question, 0).metrics | {"excluded": excluded})
 
-    def save_correction(self, question: Question, index: int, correction: Correction) -> None:
-        self.save_metrics(
-            question, index, corrections.with_correction(self.sample(question, index).metrics, correction)
-        )
+    def save_record(self, question: Question, index: int, record: Correction | AuditDraw | AuditMark) -> None:
+        self.save_metrics(question, index, corrections.with_record(self.sample(question, index).metrics, record))
 
     def expect_samples(self, question: Question, count: int, *, no_more: bool = False) -> None:
         """Unanswered samples count as missing for as long as the last `solve` asked for them.
@@ -253,7 +251,9 @@ class Run:
             excluded,
             sample.spend(),
             problem="" if steps else self._failure(STEPS_STAGE if mark else "evaluate", question),
-            corrections=corrections.read_corrections(sample.metrics, self.files.predictions),
+            corrections=corrections.read_records(Correction, sample.metrics, self.files.predictions),
+            audit_draws=corrections.read_records(AuditDraw, sample.metrics, self.files.predictions),
+            audit_marks=corrections.read_records(AuditMark, sample.metrics, self.files.predictions),
             steps=steps,
         )
 
