@@ -234,7 +234,8 @@ def _why_equal_may_not_do(key: str, value: str, asked: Requirements, compare: Co
 
 
 def _is_simplest(text: str) -> bool:
-    """A decimal, or a fraction in its lowest terms."""
+    """A decimal, or a fraction or mixed number in its lowest terms."""
+    text = re.sub(r"^-?\d+(?: ?(?=\\frac)| (?=\d+/))", "", text)
     number = read_number(text.removesuffix("°"))
     terms = [int(term) for term in _NUMERAL.findall(text)] if number and number.step is None else []
     return number is not None and (len(terms) != 2 or (math.gcd(*terms) == 1 and terms[1] > 1))

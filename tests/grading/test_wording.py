@@ -65,6 +65,7 @@ math | A box has 37 rows of 41. How many is that? | 1517 | ⟦37(41)⟧ | None
 math | Share 84 pens among 12 pupils. How many has each? | 7 | ⟦\frac{84}{12}⟧ | None
 math | Share 84 pens among 12 pupils. How many has each? | 7 | ⟦\frac{168}{24}⟧ | None
 math | Compute $\frac13+\frac16$. | \frac12 | ⟦0.5⟧ | True
+math | 7 ÷ 3 = ____ | 7/3 | ⟦2\frac13⟧ | True
 math | Compute $\frac13+\frac16$. | \frac12 | ⟦\frac{2+1}{6}⟧ | None
 math | Compute $(2+i)(3-i)$. | 7+i | ⟦(3-i)(2+i)⟧ | None
 math | Compute (2+i)(3-i). | 7+i | ⟦i+7⟧ | True
