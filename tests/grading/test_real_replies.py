@@ -24,8 +24,8 @@ def marked(shared, name):
 def test_choices_are_scored_without_a_model(cli, shared):
     shutil.copytree(shared / "gaokao/predictions", cli.folder / "predictions", copy_function=shutil.copyfile)
     paper = shared / "gaokao/physics_choice.json"
-    cli("evaluate", "--json", paper, "--partial-credit", "half")
-    cli("metric", "--json", paper, "--no-html")
+    cli("evaluate", "--json", paper, "--partial-credit", "half", status=1)  # five replies need a reader
+    cli("metric", "--json", paper, "--no-html", "--missing", "zero")
     header, row = list(openpyxl.load_workbook(cli.folder / "metrics/metrics.xlsx")[paper.stem].values)[:2]
     assert row[header.index("outcome_score")] == 55.5
 
