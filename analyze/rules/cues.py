@@ -44,7 +44,8 @@ INLINE_TAG = re.compile(
 )
 _POINTS = re.compile(
     rf"\$?[(\[]\s*(?:本[{CJK}]{{1,5}}|[共满总计分]{{1,3}})?\s*\$?\s*(?:\\mathbf\s*\{{)?{_AMOUNT}\}}?\s*\$?\s*"
-    rf"(?:分(?![{CJK}])|marks?|points?|pts?\.?)(?:\s*[,;][^()\n]{{0,30}}(?=\)))?\s*(?:\$\s*\)\s*\$|[)\]]|$)",
+    rf"(?:分(?![{CJK}])|marks?|points?|pts?\.?)(?:\s*[,;](?:[^()\n]|\(\w{{1,3}}\)){{0,80}}(?=\)))?"
+    r"\s*(?:\$\s*\)\s*\$|[)\]]|$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _TOTAL_MARKS = re.compile(
@@ -257,13 +258,10 @@ def split_parts(text: str, numbers: Sequence[int]) -> dict[int, Part]:
     for found in _PART_START.finditer(view, body):
         label = found["label"] or found["numbered"]
         number = part_index(label)
-        is_equation_number = view[: found.start()].rstrip(" .…")[-1:] == "$" and view[found.end() :][:1] in ("", "\n")
-        if (
-            number in numbers
-            and number > max(starts, default=0)
-            and style in ("", _style(label))
-            and not is_equation_number
-        ):
+        before, after = view[: found.start()].rpartition("\n")[2], view[found.end() :].partition("\n")[0]
+        numbers_an_equation = re.search("[=$]", before) and not after.strip(" ,.。;")
+        is_next = number in numbers and number > max(starts, default=0) and style in ("", _style(label))
+        if is_next and not numbers_an_equation:
             starts[number], style = found, _style(label)
     ends = [*(found.start() for found in list(starts.values())[1:]), len(text)]
     return {
@@ -298,7 +296,7 @@ def split_outside_formulas(text: str, separator: re.Pattern[str]) -> list[str]:
 
 # What a paper prints for its markers.
 
-BEFORE_CODES = "\x1f"  # in a row of a British mark scheme, it sets off the codes, and then the guidance
+BEFORE_CODES = "\x01"  # in a row of a British mark scheme, it sets off the codes, and then the guidance
 _CODE = r"[(\[]?\*?[dD]{0,2}[MABCE](\d)(?:,\d)*\*?(?: ?(?:FT|ft|dep|√))?[)\]]?"
 MARK_CODES = rf"{_CODE}(?: ?{_CODE})*"
 OTHER_METHOD = re.compile(

@@ -292,7 +292,7 @@ def _beyond_repeat(head: str, length: int) -> str:
 _NAMES = {
     "math": "数学|[理文]数|math|algebra|calculus|geometry",
     "physics": "物理|physics",
-    "chemistry": "化学|chem",
+    "chemistry": "化学|(?<!s)chem",
     "biology": "生物|biology|(?<![a-z])bio(?![a-z])",
 }
 _WORDS = {

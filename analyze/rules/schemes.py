@@ -60,9 +60,9 @@ def give_scheme(draft: Draft, answers: Sequence[str], instructions: str) -> bool
                 draft.marking_scheme, draft.part_points = steps, {}
                 draft.points = sum(step.points for step in steps)
                 return True
-    return is_usable or bool(
-        draft.part_points and len(cues.step_marks("\n".join(answers))) <= len(draft.part_points) + 1
-    )
+    marks = cues.step_marks("\n".join(answers))
+    are_of_the_parts = draft.part_points and len(marks) <= len(draft.part_points) + 1
+    return is_usable or bool(are_of_the_parts and not any(mark.codes for mark in marks))
 
 
 def _candidates(answers: Sequence[str]) -> Iterator[str]:

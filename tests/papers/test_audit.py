@@ -187,3 +187,51 @@ def test_answers_in_a_file_of_their_own_are_checked_by_content():
     assert [bool(misfit(paper, text.split("\n"))) for text in fitting + unfit] == [False] * 3 + [True] * 4
     edition = f"参考答案与试题解析\n{choices([1, 2, 3, 4], '【答案】A')}".split("\n")
     assert not is_answers_only(paper) and not is_answers_only(edition) and not misfit(paper, edition)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_list_of_keys_may_wrap_anywhere(seed):
+    dice = random.Random(seed)
+    listed = dice.choices(["KNO₃", "2", "3.5", "$x=1$", "12", "氧气", "0.25", "-1", "(1, 2)", "8", "1/2"], k=9)
+    dot, gap = dice.choice([". ", "．", "、"]), dice.choice([" ", "   ", "； "])
+    paper = "".join(f"{number}. {stem(number).partition('（')[0]}____。\n" for number in range(1, 10))
+    answers = "".join(
+        f"{number}{dot}{dice.choice(['', '', chr(10)])}{key}{dice.choice([gap, gap, chr(10)])}"
+        for number, key in enumerate(listed, 1)
+    )
+    parsed = read(f"# 化学试卷\n一、填空题（每小题2分）\n{paper}参考答案\n{answers}")
+    assert (keys(parsed), flagged(parsed), parsed.flags) == (listed, {}, [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "flags"),
+    [
+        ("【解析】(1)因为 a=b，所以相等。\n(2)由(1)得 c=2。", []),
+        ("【答案】(1)证明见解析 (2)2\n【解析】(1)因为 a=b，所以相等。", []),
+        ("【解析】(1)因为 a=b，所以相等。", ["incomplete_key"]),
+        ("【答案】(1)证明见解析 (2)2", ["incomplete_key"]),
+        ("【解析】略", ["missing_key"]),
+        ("【解析】相似三角形的判定", ["missing_key"]),
+        ("【答案】(1)$\\frac{1}{2$ (2)2", ["damaged_key"]),
+    ],
+)
+def test_a_solution_serves_as_the_key_only_if_it_works_every_part(answer, flags):
+    parsed = read(f"# 数学试卷\n1.（9分）已知三角形。\n(1)求证两边相等；\n(2)求第三边。\n{answer}")
+    assert (codes(parsed.questions[0].flags), parsed.flags) == (flags, [])
+
+
+def test_the_steps_of_an_experiment_need_no_key():
+    paper = "1.（6分）测量小车的速度。\n(1)调平导轨；\n(2)读数为____；\n(3)重复五次；\n(4)速度为____。\n"
+    parsed = read(f"# 物理试卷\n{paper}【答案】(2)0.5 (4)2.0")
+    assert (keys(parsed), flagged(parsed)) == (["0.5|2.0"], {})
+
+
+def test_a_key_is_read_from_the_blank_of_a_repeat():
+    paper = "# 数学试卷\n一、填空题（每小题4分）\n1．函数 y=x 在正半轴上的值域是{}．\n"
+    parsed = read(paper.format("____") + "参考答案\n" + paper.format("　y≥0　")[7:] + "【解答】解：由题意得 y≥0．")
+    assert (keys(parsed), flagged(parsed)) == (["y≥0"], {})
+
+
+def test_a_figure_that_is_anchored_before_a_number_belongs_to_that_question():
+    parsed = read(f"{HEAD}{choices([1], '【答案】A')}![](b.png){choices([2], '【答案】B')}")
+    assert [(draft.images, draft.solution_images) for draft in parsed.questions] == [([], []), (["b.png"], [])]

@@ -173,3 +173,40 @@ def test_a_clone_keeps_its_schema_and_a_failure_leaves_it_alone(cli, paper):
     assert "least: it repeats zh_2603_math_0001" in cli("release", "parsed", "--set", "2701", "--output", "set").out
     added = splits(cli)["zh_2701"]
     assert added.features == features and list(added["complex_layout"]) == [False, True]
+
+
+def test_what_a_grade_needs_comes_through_translation_into_a_dataset_that_had_no_columns_for_it(cli, server, paper):
+    from datasets import Dataset
+
+    old = Dataset.from_list(
+        [{"id": "zh_2603_math_0001", "question": "一加一是几？", "answer": ["2"], "point_value": 5.0}]
+    )
+    old.to_parquet(cli.folder / "set/data/zh_2603-00000-of-00001.parquet")
+    of_paper = {"paper": "mock", "date": "2026-12", "paper_total": 8, "paper_questions": 2}
+    elective = {"optional_group": "1-2", "optional_choice": "3-3", "points_assumed": True, "partial_points": 2}
+    scheme = [{"part": "(1)", "points": 3, "criterion": SQUARE}, {"points": 1, "criterion": "$-4$"}]
+    cart, least = paper[0] | of_paper | elective, paper[2] | of_paper | {"题号": "2", "marking_scheme": scheme}
+    server.script = faithful
+
+    def translate_and_release(*questions):
+        save(cli, "mock.json", questions)
+        held = cli("release", "parsed", "--set", "2701", "--output", "set", "--dry-run").out
+        cli("translate", "parsed", "--model", "m", "--base-url", server.url)
+        cli("release", "parsed", "--set", "2701", "--output", "set")
+        return held, [asked.parts[-1]["text"] for asked in server.take()]
+
+    translate_and_release(cart | {"flags": ["damaged_formula: flat"]}, least)
+    assert load(cli, "mock.en.json")[0]["flags"] == ["damaged_formula: flat (in the original)"]
+    scheme[1]["criterion"] = THREE
+    held, asked = translate_and_release(cart, least)
+    assert "present marking scheme" in held and len(asked) == 1 and LEAST not in asked[0]
+    dataset = splits(cli)
+    for language, words in (("zh", [SQUARE, THREE]), ("en", [ENGLISH[SQUARE], "three"])):
+        released_least, released_cart = dataset[f"{language}_2701"]
+        assert {name: released_cart[name] for name in of_paper | elective} == of_paper | elective
+        assert [(step["points"], step["criterion"]) for step in released_least["marking_scheme"]] == [
+            (3, words[0]),
+            (1, words[1]),
+        ]
+        assert released_least["number"] == "2"
+    assert (dataset["zh_2603"][0]["question"], dataset["zh_2603"][0]["paper"]) == ("一加一是几？", None)
