@@ -21,7 +21,7 @@ from .headings import (
     is_title,
     read_heading,
 )
-from .records import Piece, Pin, Role
+from .records import Piece, Pin, Role, joined
 from .wording import ATTRIBUTES, CJK, IMAGE, masked, narrow, plain, tight
 
 
@@ -33,6 +33,7 @@ def read_pieces(lines: Sequence[str], pins: Sequence[Pin] = (), answers_at: int 
     pieces = _without_commentary(pieces)
     _mark_themes(pieces)
     _mark_notices(pieces)
+    pieces = _join_grouped_keys(pieces)
     pieces = _join_headings(pieces)
     for piece in pieces:
         piece.from_answer_file = piece.first >= (answers_at or len(lines) + 1)
@@ -154,7 +155,7 @@ def _cleaned(line: str) -> str:
 
 def _joined_digits(lines: Sequence[str]) -> list[str]:
     """ "1 0." is 10. "5 5." is 55, or a 5 that was read twice, whichever is nearer to the number before."""
-    joined, before, above = [], 0, ""
+    result, before, above = [], 0, ""
     for line in lines:
         for found in reversed(list(_SPACED_NUMBER.finditer(narrow(line)))):
             if (closing := _CLOSING_NUMBER.search(f" {narrow(above)}")) and int(closing[1]) + 1 == int(found[3]):
@@ -164,9 +165,9 @@ def _joined_digits(lines: Sequence[str]) -> list[str]:
             line = f"{line[: found.start(1)]}{digit if twice else whole}{line[found.end(1) :]}"
         if (marker := read_marker(line)) and not marker.weak:
             before = marker.number
-        joined.append(line)
+        result.append(line)
         above = line or above
-    return joined
+    return result
 
 
 def _is_header_or_footer(line: str, times_seen: int) -> bool:
@@ -188,6 +189,7 @@ _RANGE = re.compile(r"第?(\d{1,3}) ?[-~—–－至]{1,2} ?(\d{1,3}) ?题? ?[.:
 _SINGLE = re.compile(r"(\d{1,3}) ?[.、:)-]? ?\(?([A-G](?: ?[A-G]){0,5})\)?")
 _BETWEEN = re.compile(r"[ ,;、.。|]*")
 _NUMBER_CELL = re.compile(r"(?:第|Q)?(\d{1,3})[题.]?")
+_KEY_NUMBER = re.compile(r"(?<![^\s;])([1-9]\d{0,2}) ?(?:、|\.(?!\d))")
 _NUMBERS = re.compile(r"题号|题目|题序|序号|小题|question|no\.?$|number|item|q$", re.IGNORECASE)
 _KEYS = re.compile(r"答案|选项|answer|key|ans", re.IGNORECASE)
 
@@ -275,6 +277,61 @@ def _down(rows: list[list[str]]) -> dict[int, str]:
                 number = int(found[1])
                 keys[number] = f"{keys.get(number, '')}\n{found[2]} {row[at + 1]}".strip()
     return keys
+
+
+def _join_grouped_keys(pieces: Sequence[Piece]) -> list[Piece]:
+    """One label may give the keys to all the questions above it, as "【答案】7. KNO3  8. 2" does."""
+    result: list[Piece] = []
+    asked: list[int] = []  # the numbers since the last heading or label
+    at, in_answers = 0, False
+    while at < len(pieces):
+        piece = pieces[at]
+        if piece.tight.startswith("【答案】") and (group := _grouped_keys(pieces[at : at + 200], asked, in_answers)):
+            keys, count = group
+            piece = Piece(
+                joined(pieces[at : at + count]), piece.first, pieces[at + count - 1].last, Role.KEYS, keys=keys
+            )
+            at += count - 1
+        result.append(piece)
+        in_answers = in_answers or (piece.role is Role.ANSWERS and not piece.tight.startswith("【答案"))
+        if piece.tag or piece.keys or piece.role in (Role.HEADING, Role.ANSWERS):
+            asked = []
+        elif (
+            piece.marker
+            and not piece.marker.inline
+            and (not piece.marker.weak or piece.marker.number - 1 in asked[-1:])
+        ):
+            asked.append(piece.marker.number)
+        at += 1
+    return result
+
+
+def _grouped_keys(pieces: Sequence[Piece], asked: list[int], in_answers: bool) -> tuple[dict[int, str], int] | None:
+    """The keys under the label that `pieces` start with, and how many pieces they take."""
+    own = list(itertools.takewhile(lambda piece: not piece.tag and piece.role is not Role.HEADING, pieces[1:]))
+    if asked:  # with no solutions after them, the next question ends them, and its passage may come first
+        following = (
+            at
+            for at, one in enumerate(own)
+            if one.marker and not one.marker.inline and not one.marker.weak and one.marker.number > asked[-1]
+        )
+        end = next(following, None)
+        if end is not None:
+            last = max((at for at in range(end) if (one := own[at].marker) and one.number == asked[-1]), default=-1)
+            own = [piece for piece in own[:end] if piece.first <= (own[last] if last >= 0 else pieces[0]).last]
+    text = joined([pieces[0], *own], pieces[0].text.partition("】")[2].lstrip(":："))
+    labels: list[re.Match[str]] = []
+    for found in _KEY_NUMBER.finditer(masked(text)):
+        if int(found[1]) == int(labels[-1][1]) + 1 if labels else not found.start():
+            labels.append(found)
+    numbers = [int(label[1]) for label in labels]
+    # A list of 1, 2, ... under one question answers that question's own items.
+    fits = asked[-len(numbers) :] == numbers and (numbers[:1] != [1] or asked == numbers) if asked else in_answers
+    if len(numbers) < 2 or not fits:
+        return None
+    ends = [*(label.start() for label in labels[1:]), len(text)]
+    keys = {number: text[label.end() : end].strip() for number, label, end in zip(numbers, labels, ends, strict=True)}
+    return keys, len(own) + 1
 
 
 def _number(cell: str) -> int:
@@ -508,11 +565,11 @@ def _mark_notices(pieces: Sequence[Piece]) -> None:
 
 def _join_headings(pieces: Sequence[Piece]) -> list[Piece]:
     """A heading takes in the instructions that follow it. "Part II" in the middle of a question is no heading."""
-    joined: list[Piece] = []
+    result: list[Piece] = []
     for at, piece in enumerate(pieces):
-        before = joined[-1] if joined else None
+        before = result[-1] if result else None
         if before and before.role is Role.HEADING and len(before.text) < 1500 and _continues_heading(before, piece):
-            joined[-1] = Piece(f"{before.text} {piece.text}", before.first, piece.last, Role.HEADING)
+            result[-1] = Piece(f"{before.text} {piece.text}", before.first, piece.last, Role.HEADING)
             continue
         if piece.role is Role.HEADING and re.match("第.部分|Part|[A-E][.、]|[IVX]+[.、]", piece.tight):
             numbered = (Role.NUMBER, Role.HEADING, Role.NOTICE, Role.KEYS)
@@ -521,8 +578,8 @@ def _join_headings(pieces: Sequence[Piece]) -> list[Piece]:
             )
             if not follows and not read_heading(piece.plain).count:
                 piece.role = Role.TEXT
-        joined.append(piece)
-    return joined
+        result.append(piece)
+    return result
 
 
 def _level(piece: Piece) -> int | None:

@@ -235,3 +235,29 @@ def test_a_key_is_read_from_the_blank_of_a_repeat():
 def test_a_figure_that_is_anchored_before_a_number_belongs_to_that_question():
     parsed = read(f"{HEAD}{choices([1], '【答案】A')}![](b.png){choices([2], '【答案】B')}")
     assert [(draft.images, draft.solution_images) for draft in parsed.questions] == [([], []), (["b.png"], [])]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_one_label_gives_the_keys_to_all_the_questions_of_a_theme(seed):
+    dice = random.Random(seed)
+    restarts, at_end, has_solutions = (dice.random() < 0.5 for _ in range(3))
+    paper, answers, expected, number = "# 化学试卷\n", "参考答案\n", [], 0
+    for theme in ("一、氟及其化合物", "二、粗盐水的精制", "三、铝的冶炼"):
+        paper += f"{theme}\n{theme[2:]}在工业上十分重要。\n"
+        number, listed, solutions = number * (not restarts), "【答案】" + dice.choice(["", "\n"]), "【解析】\n"
+        for key in dice.choices(["A", "C", "KNO₃", "2", "3.5", "$x=1$", "使平衡正向移动"], k=dice.randint(3, 6)):
+            number, expected = number + 1, [*expected, key]
+            words = stem(len(expected))
+            paper += f"{number}. {words if key in 'AC' else words.partition('（')[0] + '____。'}\n"
+            listed += f"{number}. {key}" + dice.choice(["    ", "\n"])
+            solutions += f"【{number}题详解】\n由题意可知如此。\n"
+        block = f"{listed.rstrip()}\n{solutions * has_solutions}"
+        paper, answers = (paper, f"{answers}{theme}\n{block}") if at_end else (paper + block, "")
+    parsed = read(paper + answers)
+    assert (keys(parsed), flagged(parsed)) == (expected, {})
+
+
+def test_a_numbered_list_under_one_question_is_still_its_own_key():
+    paper = "1.（6分）回答问题。\n1. 铁的符号是____。\n2. 铜的符号是____。\n【答案】1. Fe 2. Cu\n"
+    parsed = read(f"# 化学试卷\n{paper}2.（2分）钠的符号是____。\n【答案】Na")
+    assert len(parsed.questions) == 2 and "Cu" in keys(parsed)[0] and keys(parsed)[1] == "Na"
