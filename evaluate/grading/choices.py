@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ..records import READER, Mark, MarkingOptions, Question, Reading, Referral
 from .extraction import read_finals
 from .keys import JOIN, LONE_LETTER, PrintedOptions, choice_key, key_parts, read_options, without_prefix
-from .markup import LONGEST, Box, locate_boxes, plain
+from .markup import LONGEST, Box, any_word, locate_boxes, plain
 from .replies import may_run_on
 from .steps import NO_BOX, stated_credit
 from .verdict import Comparer
@@ -240,19 +240,15 @@ def _next_line(reply: str, position: int) -> tuple[str, int]:
 # Hedges: words around a claim that may take it back. A false alarm only costs a reader's call
 
 
-def _words(english: str, chinese: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![A-Za-z])(?:{english})(?![A-Za-z])|{chinese}", re.IGNORECASE)
-
-
-_FINAL = _words("final (?:answer|choice|option)s?|in summary|in conclusion", "最终|综上|故选")
-_REVISES = _words("wait|actually|instead|correction|oops|sorry|re-?check[a-z]*", "等等|更正|改为|改选|重新|不对")
-_ADDS_OR_OFFERS = _words("also|as well|another|too(?! [a-z])|or|alternatively|maybe|perhaps|possibly", "也|还|或")
-_SUPPOSES = _words(
+_FINAL = any_word("final (?:answer|choice|option)s?|in summary|in conclusion", "最终|综上|故选")
+_REVISES = any_word("wait|actually|instead|correction|oops|sorry|re-?check[a-z]*", "等等|更正|改为|改选|重新|不对")
+_ADDS_OR_OFFERS = any_word("also|as well|another|too(?! [a-z])|or|alternatively|maybe|perhaps|possibly", "也|还|或")
+_SUPPOSES = any_word(
     "if|unless|whether|suppose|assum[a-z]+|try|maybe|perhaps|possibly|might|could|guess|such as|e\\.g"
     "|example|format|some|many",
     "如果|假如|假设|若|也许|可能|或许|猜|例如|比如|格式|有人|有些",
 )
-_HEDGES = _words(
+_HEDGES = any_word(
     _REVISES.pattern + r"|but|however|hmm+|let me(?! know)|let's|reconsider|reflection|mistaken?|misread"
     r"|retract|scratch|ignore|unsure|not sure|(?:also|equally) (?:correct|right|true|valid)"
     r"|none|neither|cannot (?:be )?(?:tell|de[a-z]+)|no(?=[,.:!]| (?:option|correct|answer))"
@@ -260,12 +256,12 @@ _HEDGES = _words(
     r"[?？]|但|然而|不过|其实|实际上|无法[确判]|不确定|有误|撤回|作废|算错|都不|均不|[无有]正确|没有.{0,6}(?:答案|选项)"
     r"|(?:这|答案|选项|说法)(?:显然)?是?(?:错|不正确)|(?:也|同样)是?(?:正确|对|成立)",
 )
-_CALLS_IT_A_TRAP = _words("tempt[a-z]*|distractors?|traps?|mislead[a-z]*|confus[a-z]+", "干扰|迷惑|易错|误选|混淆")
-_ENDORSES = _words(
+_CALLS_IT_A_TRAP = any_word("tempt[a-z]*|distractors?|traps?|mislead[a-z]*|confus[a-z]+", "干扰|迷惑|易错|误选|混淆")
+_ENDORSES = any_word(
     _ADDS_OR_OFFERS.pattern + "|correct|right|true|holds?|valid|answers?|choose|pick|so|thus|therefore|hence|should",
     "正确|对|成立|符合|答案|选(?!项)|故|所以|因此|应",
 )
-_CONCLUDES = _words("answers?|choices?|options?|correct|so|thus|therefore|hence", "答|选|正确|故|所以|因此|综上")
+_CONCLUDES = any_word("answers?|choices?|options?|correct|so|thus|therefore|hence", "答|选|正确|故|所以|因此|综上")
 _NUMBERED_QUESTION = re.compile(r"\n\d+[.、．].*\nA[.、．] ?([^\n,，。:：]{1,20})\nB[.、．]")
 _NAMES_THE_WRONG = re.compile(
     r"(?:(?:incorrect|wrong) (?:option|choice|answer)s? (?:is|are)|错误的?(?:选项|答案)[是为]?)\W*$"

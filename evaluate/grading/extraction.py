@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from .keys import last_part_number, split_numbered
-from .markup import LONGEST, Box, locate_boxes, plain, split_outside_brackets, squeeze
+from .markup import LONGEST, Box, any_word, locate_boxes, plain, split_outside_brackets, squeeze
 from .replies import may_run_on
 
 
@@ -36,38 +36,34 @@ class FinalValues:
 # The words around a box that say how it is meant
 
 
-def _any_of(english: str, chinese: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![A-Za-z])(?:{english})(?![A-Za-z])|{chinese}", re.IGNORECASE)
-
-
 # What follows replaces the boxes before it.
-_FINAL = _any_of(
+_FINAL = any_word(
     r"(?:final|correct(?:ed)?) (?:answer|result|choice|option)s?|in summary|to summari[sz]e|in conclusion",
     "最终(?:的)?(?:答案|结果|选)|综上|总结|正确答案|更正",
 )
-_REVISION = _any_of(
+_REVISION = any_word(
     r"wait|actually|instead|mistake|correction|oops|sorry|re-?check[a-z]*|reconsider[a-z]*|second thoughts?|should be",
     "等等|更正|改为|改选|重新|算错|有误|应该是|应为",
 )
 # The reply may no longer stand by the box before it.
-_HEDGE = _any_of(
+_HEDGE = any_word(
     _REVISION.pattern
     + r"|wrong|incorrect|error|no|not|cannot|[a-z]{2,6}n't|but|however|hmm+|let me|retract|withdraw[a-z]*|ignore"
     r"|disregard|scratch|or|alternatively|otherwise|maybe|perhaps|possibl[ey]|also|could|might|unless|rather|reject[a-z]*"
     r"|discard[a-z]*|invalid|fails?|impossible|extraneous|contradict[a-z]*|unsure|which|really|chang[a-z]+",
     "不对|不是|不正确|不成立|不符|不合|不确定|无法|错|但|然而|不过|或|可能|也|舍|撤回|作废|矛盾|否则|其实|实际上|改",
 )
-_CONCLUSION = _any_of("so|thus|hence|therefore|then|final(?:ly)?", "所以|因此|故|从而|则|最终")
-_CONDITION = _any_of("if|unless|would|were", "若|如果|假如|假设")
+_CONCLUSION = any_word("so|thus|hence|therefore|then|final(?:ly)?", "所以|因此|故|从而|则|最终")
+_CONDITION = any_word("if|unless|would|were", "若|如果|假如|假设")
 # What the same clause says of a value that it does not stand by.
-_DISMISSAL = _any_of(
+_DISMISSAL = any_word(
     r"not|cannot|[a-z]{2,6}n't|never|reject[a-z]*|discard[a-z]*|exclud[a-z]+|mistake[a-z]*|wrong[a-z]*|incorrect[a-z]*",
     "不是|不可能|不能|不等于|不为|舍|排除|错|误",
 )
-_ALTERNATIVE = _any_of(
+_ALTERNATIVE = any_word(
     r"or|alternatively|(?:could|might|may) (?:also )?be|possibly|maybe|perhaps", "或|也可能|也许|还是"
 )
-_ADDITION = _any_of(r"also|as well|another", "也|还有|以及")
+_ADDITION = any_word(r"also|as well|another", "也|还有|以及")
 _DENIAL = re.compile(
     r"(?:\bnot|n't|\brather than|\binstead of|不是|而非|不选|排除|≠)(?: be)?(?: option)?$", re.IGNORECASE
 )
@@ -96,8 +92,8 @@ _UNIT_AFTER = re.compile(r"(?:[%°A-Za-zμΩ][A-Za-zμΩ/·]{0,8}(?:\^\{-?\d\})?
 _SENTENCE_AFTER = re.compile(r"(?:is|are|as|and|or|in|for|so|if|when|which|with|at|the|[a-z]{5,})\b", re.IGNORECASE)
 _SEPARATORS = (re.compile(r";|\\\\"), re.compile(r"[,;、]|\band\b|和"))
 _THE_ANSWER_IS = re.compile(r"(?:\b(?:[Tt]he|[Mm]y|[Oo]ur) answer is|答案[是为])[\s:：*$\\\[(]*\Z")
-_CORRECTS = _any_of(_REVISION.pattern + "|slip|error|wrong|incorrect|corrected", "不对|错了")
-_CALLS_IT_AN_ANSWER = _any_of("answers?|also|another|alternatively|maybe|perhaps|possibly", "答案|也|还有|另")
+_CORRECTS = any_word(_REVISION.pattern + "|slip|error|wrong|incorrect|corrected", "不对|错了")
+_CALLS_IT_AN_ANSWER = any_word("answers?|also|another|alternatively|maybe|perhaps|possibly", "答案|也|还有|另")
 _SETS_UP = re.compile(
     r"[%* ]*(?:(?:Let|Suppose|Assume|WLOG|Since|Because|Given|Substitute|Write|Rewrite|Use|Consider|Note|Recall|To"
     r"|We (?:want|need|seek|count|are))\b|[设令由]|假设|因为|已知)"

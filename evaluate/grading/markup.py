@@ -237,3 +237,8 @@ def is_enclosed(text: str) -> bool:
         if depth == 0:
             return 0 < position == len(text) - 1
     return False
+
+
+def any_word(english: str, chinese: str) -> re.Pattern[str]:
+    """Each is a list of alternatives. Only the English ones must be whole words."""
+    return re.compile(rf"(?<![A-Za-z])(?:{english})(?![A-Za-z])|{chinese}", re.IGNORECASE)
