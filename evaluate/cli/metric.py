@@ -1,6 +1,7 @@
 """Stage 4: write the workbook, the exports and the report."""
 
 import argparse
+import gc
 
 from ..pipeline.reporting import Report, metric
 from ..settings import QUESTIONS, RUN_IDS, TABLE, Settings
@@ -16,7 +17,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(flags: argparse.Namespace) -> int:
     settings = settings_of(flags)
-    return print_report(metric(settings), settings)
+    # A large table is millions of objects that all stay alive. Walking them again and again would add a third.
+    gc.disable()
+    try:
+        return print_report(metric(settings), settings)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def print_report(report: Report, settings: Settings) -> int:

@@ -332,6 +332,7 @@ class Grader(JudgingStage):
             "spares": list(self.verifiers[PANEL_SIZE:]),
             "embedded": [name for name in self.verifiers if is_embedded(name, self.settings)],
             "rules_only": self.settings.rules_only,
+            **self.servers("base_url"),
         }
 
     def close(self) -> None:

@@ -194,6 +194,7 @@ class Solver(Stage):
             **step_description(self.run.model, self.settings),
             **self.benchmark.describe(sitting),
             "settings": {name: redact(json.dumps(value, ensure_ascii=False)) for name, value in sampling.items()},
+            **self.servers("base_url", "solver_url"),
             "repeats": max(request.repeats for request in requests),
             "embedded": [self.model] if is_embedded(self.model, self.settings) else [],
         }

@@ -9,6 +9,7 @@ from ..llm.costs import Expected
 from ..llm.faults import CallFailed
 from ..llm.session import Session
 from ..records import Question
+from ..redaction import redact
 from ..store.run import Run
 from .selection import Selection
 
@@ -55,6 +56,10 @@ class Stage:
     def description(self) -> dict[str, Any]:
         """What the manifest, and so every table, says of how this stage was run."""
         raise NotImplementedError
+
+    def servers(self, *options: str) -> dict[str, str]:
+        """For the description, so that a table can give the command that finishes the run."""
+        return {name: redact(url) for name in options if (url := getattr(self.settings, name))}
 
     def describe_once(self) -> None:
         """Call this before each save: a command that stores nothing must not relabel the run."""

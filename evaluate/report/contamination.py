@@ -39,6 +39,7 @@ def with_contamination(rows: Sequence[Row], board: Scoreboard) -> tuple[list[Row
         return list(rows), []
     sides = {row.model: _sides(board, row.cutoff) for row in rows if row.cutoff}
     figures: dict[str, Figures] = {row.model: dict.fromkeys(column.name for column in CONTAMINATION) for row in rows}
+    is_dated = any(item.question.date for item in board.pool.items)
     gaps, controls, untold = {}, {}, {}
     for row in (row for row in rows if row.cutoff and row.model in board.complete):
         model, (before, after) = row.model, sides[row.model]
@@ -47,7 +48,10 @@ def with_contamination(rows: Sequence[Row], board: Scoreboard) -> tuple[list[Row
             figures[model][f"accuracy_{side}_cutoff"] = own["accuracy"]
             figures[model][f"questions_{side}_cutoff"] = own["sample_count"]
         if not (len(before) and len(after)):
-            untold[model] = f"no question is dated {'after' if len(before) else 'before'} the cutoff"
+            side = "after" if len(before) else "before"
+            untold[model] = (
+                f"no question is dated {side} the cutoff" if is_dated else "no question has a date or a year"
+            )
             continue
         chosen = _controls(row, rows, sides, board)
         if chosen and (gap := _gap(board, model, chosen, before, after)):

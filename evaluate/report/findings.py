@@ -255,8 +255,8 @@ def panel_agreement(pool: Pool) -> PanelAgreement | None:
 def suspect_keys(pool: Pool) -> tuple[SuspectKey, ...]:
     """Questions where more than half of the models, and at least two, first gave one answer that was marked wrong."""
     suspects = []
-    for index, item in enumerate(pool.items):
-        scripts = [questions[index][0].script for questions in pool.attempts.values()]
+    for item, *by_model in zip(pool.items, *pool.attempts.values(), strict=True):
+        scripts = [samples[0].script for samples in by_model]
         marked = [script for script in scripts if script.mark and script.mark.marked_by != COUNTED_WRONG]
         wrong = [script for script in marked if script.mark and not script.mark.correct]
         needed = max(2, len(marked) // 2 + 1)

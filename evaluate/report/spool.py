@@ -1,6 +1,7 @@
 """Long texts wait in a temporary file, so that a table of many reasoning models fits in memory."""
 
 import functools
+import sys
 import tempfile
 import threading
 import weakref
@@ -51,16 +52,24 @@ class Spool:
 
     def lighten(self, script: Script) -> Script:
         """The same script to any reader, but its long texts are fetched when they are asked for."""
-        mark = script.mark
+        reply, mark, critique = script.reply, script.mark, script.critique
+        if reply and max(len(reply.text), len(reply.reasoning)) > LONG:
+            reply = self._spooled(reply, "text", "reasoning", id=reply.id)
         if mark and any(len(vote.text) > LONG for vote in mark.votes):
             mark = replace(mark, votes=tuple(self._spooled(vote, "text") for vote in mark.votes))
-        reply, critique = self._spooled(script.reply, "text", "reasoning"), self._spooled(script.critique, "text")
+        if critique and len(critique.text) > LONG:
+            critique = self._spooled(critique, "text")
         is_light = reply is script.reply and mark is script.mark and critique is script.critique
         return script if is_light else replace(script, reply=reply, mark=mark, critique=critique)
 
-    def _spooled(self, record: Record, *names: str) -> Record:
-        places = {name: self.put(text) for name in names if len(text := getattr(record, name, "")) > LONG}
-        return _fetching(type(record), names)(**vars(record) | places) if places else record  # type: ignore[arg-type]
+    def _spooled(self, record: Record, *names: str, **cached: str) -> Record:
+        """A copy. Its short texts, such as the model's name, are shared with all the others."""
+        light: Record = object.__new__(_fetching(type(record), (*names, *cached)))  # type: ignore[arg-type]
+        for name, value in (vars(record) | cached).items():
+            if isinstance(value, str):
+                value = self.put(value) if name in names and len(value) > LONG else sys.intern(value)
+            vars(light)[name] = value
+        return light
 
 
 @functools.cache

@@ -147,3 +147,56 @@ def test_text_stays_text_in_every_format(exam):
 def test_the_page_lies_beside_the_workbook(quiz):
     assert "board.html" in quiz.cli("metric", "--paper", "quiz", "--output", "out/board.xlsx").out
     assert "ann" in (quiz.folder / "out/board.html").read_text()
+
+
+@pytest.mark.parametrize("names", [("zh_2603", "en_2603"), ("quiz", "quiz.en")])
+def test_a_question_and_its_translation_are_one_cluster(exam, names):
+    """Five wins of five are a tie. Counted twice, they would be significant."""
+    for name in names:
+        fields = {"id": [f"{name}_{n}" for n in range(20)]} if "2603" in name else {}
+        exam.paper(name, [2] * 20, **fields, **({"translation": [{"version": 1}] * 20} if "." in name else {}))
+        exam.marks("ann", name, [2] * 15 + [0] * 5)
+        exam.marks("bob", name, [2] * 10 + [0] * 10)
+    exam.metric("--papers", names[0])
+    exam.metric("--papers", *names, "--name", "both")
+    one, both = exam.sheet(names[0]), exam.sheet("both")
+    for name in ("rank", "tied_with", "accuracy_low", "accuracy_high", "outcome_score_low", "outcome_score_high"):
+        assert [row[name] for row in both.values()] == [row[name] for row in one.values()]
+    assert (both["bob"]["sample_count"], both["bob"]["tied_with"]) == (40, "ann")
+    assert "one cluster" in exam.table("both")["methods"] and len(exam.table("both")["contrasts"]) == 2
+
+
+def test_any_field_breaks_the_scores_down(exam):
+    exam.paper(
+        "quiz", [1, 1, 2, 4], province=["北京", "北京", "上海", None], date=["2024-06-07", "2025", "2025", "2025"]
+    )
+    exam.marks("ann", "quiz", [1, 0, 2, 0])
+    said = exam.metric("--paper", "quiz", "--group-by", "province", "year").out
+    assert "OCS by province" in said and "ACC by year" in exam.export("quiz.md")
+    found = exam.table("quiz")["breakdowns"]
+    assert {
+        by: {name: one["ann"]["outcome_score"] for name, one in found[by].items()} for by in ("province", "year")
+    } == {
+        "province": {"(none)": 0, "上海": 100, "北京": 50},
+        "year": {"2024": 100, "2025": pytest.approx(200 / 7)},
+    }
+    assert "province" in exam.metric("--paper", "quiz", "--group-by", "provence", status=2).err
+
+
+def test_the_table_for_a_paper_has_the_best_and_its_ties_in_bold(exam):
+    exam.paper("quiz", [1] * 40, subject=["math"] * 25 + ["physics"] * 15)
+    for model, (math, physics) in {"a_1": (24, 2), "b": (22, 14), "c": (5, 13)}.items():
+        exam.marks(model, "quiz", [int(n < math) for n in range(25)] + [int(n < physics) for n in range(15)])
+    exam.metric("--paper", "quiz", "--name", "main results", "--figure", "accuracy")
+    header, _, *rows, _, caption = exam.export("main results.paper.md").splitlines()
+    assert header == "| Model | Math (n = 25) | Physics (n = 15) | Overall (n = 40) |"
+    assert rows == [
+        "| b | **88.0** (70.0-95.8) | **93.3** (70.2-98.8) | **90.0** (76.9-96.0) |",
+        "| a_1 | **96.0** (80.5-99.3) | 13.3 (3.7-37.9) | 65.0 (49.5-77.9) |",
+        "| c | 20.0 (8.9-39.1) | **86.7** (62.1-96.3) | 45.0 (30.7-60.2) |",
+    ]
+    latex = exam.export("main results.paper.tex")
+    assert "Accuracy (ACC) on 40 questions" in caption and r"\label{tab:main-results}" in latex
+    assert latex.count(r"\textbf") == 5 and latex.count(r"\begin{table*}") == 1 and "(3.7--37.9)" in latex
+    assert "needs critiques" in exam.metric("--paper", "quiz", "--figure", "total_score", status=2).err
+    assert "one of total_score" in exam.metric("--paper", "quiz", "--figure", "best", status=2).err
