@@ -330,8 +330,10 @@ def _method(selection: Selection, stored: Run, scripts: Sequence[Script]) -> Met
     samples = [(script, _sample(stored, script)) for script in scripts if script.reply]
     origins = dict.fromkeys(sample.fingerprint.get("origin", "") for _, sample in samples)
     prompts = [_ORIGINS.get(origin) or solving.get("prompts", "not recorded") for origin in origins]
-    for role, stage in (("verifiers", marking), ("critics", critiquing)):
-        if "prompts" in stage and stage["prompts"] not in prompts:
+    verified = any(script.mark and (script.mark.votes or script.mark.reading) for script in scripts)
+    critiqued = any(script.critique for script in scripts)
+    for role, stage, took_part in (("verifiers", marking, verified), ("critics", critiquing, critiqued)):
+        if took_part and "prompts" in stage:
             prompts.append(f"{role}: {stage['prompts']}")
     protocols = dict.fromkeys(sample.metrics.get("protocol", ORIGINAL) for script, sample in samples if script.mark)
     replies = [script.reply for script in scripts if script.reply]

@@ -210,15 +210,15 @@ def _latex_for_a_paper(table: Table) -> str:
     columns = _paper_columns(table)
 
     def stacked(top: str, bottom: str) -> str:
-        return rf"\shortstack{{{top}\\\scriptsize {bottom}}}" if bottom else top
+        return rf"\stack{{{top}}}{{{bottom}}}" if bottom else top
 
     def cell(group: Group, model: str) -> str:
         score, interval, is_best = _paper_cell(group, model, table.ranked_by)
         return stacked(rf"\textbf{{{score}}}" if is_best else _latex_figure(score), _latex_figure(interval))
 
-    header = ["Model", *(stacked(rf"{latex_text(name)}\strut", f"n = {group.questions:,}") for name, group in columns)]
+    header = ["Model", *(stacked(latex_text(name), f"n = {group.questions:,}") for name, group in columns)]
     rows = [[latex_text(row.model), *(cell(group, row.model) for _, group in columns)] for row in table.rows]
-    grid = _latex_grid(header, rows, _paper_caption(table), _label(table), spacing="[3pt]")
+    grid = _latex_grid(header, rows, _paper_caption(table), _label(table), is_stacked=True)
     needs = r"\usepackage{booktabs}" + ("" if grid.isascii() else ", and XeLaTeX with ctex for Chinese")
     return f"% {SCORES[table.ranked_by].paper_name} by subject. Needs {needs}.\n{grid}\n"
 
@@ -267,20 +267,23 @@ def _latex(table: Table) -> str:
 
 
 def _latex_grid(
-    header: Sequence[str], rows: Sequence[Sequence[str]], caption: str, label: str, spacing: str = ""
+    header: Sequence[str], rows: Sequence[Sequence[str]], caption: str, label: str, is_stacked: bool = False
 ) -> str:
     lines = [
         r"\begin{table*}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{latex_text(caption)}}}",
-        rf"\label{{{label}}}",
+        rf"\label{{{label}}}\smallskip",
+        *[r"\def\stack#1#2{\vtop{\halign{\hfil##\hfil\cr#1\cr\scriptsize\strut#2\cr}}}"] * is_stacked,
+        r"\providecommand{\resizebox}[3]{#3}% With graphicx, a table that is too wide shrinks.",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'c' * (len(header) - 1)}}}",
         r"\toprule",
         " & ".join(header) + r" \\",
         r"\midrule",
-        *(" & ".join(row) + r" \\" + spacing for row in rows),
+        *(" & ".join(row) + r" \\" + "[2pt]" * is_stacked for row in rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table*}",
     ]
     return "\n".join(lines)

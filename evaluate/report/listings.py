@@ -196,7 +196,7 @@ def curves(table: Table) -> Iterator[Listing]:
             ("step", SCORES[table.ranked_by].paper_name, "better than", "worse than"),
             [
                 [
-                    *(str(one.step), as_text(table.row(one.model), table.ranked_by)),
+                    *(str(one.step), as_text(table.row(one.model), table.ranked_by) or "unknown"),
                     *(", ".join(map(str, steps)) for steps in (one.above, one.below)),
                 ]
                 for one in checkpoints

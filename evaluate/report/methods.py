@@ -165,7 +165,15 @@ def differences(first: Method, second: Method, figure: str) -> list[str]:
 
 def _differ(aspect: str, methods: Sequence[Method]) -> bool:
     """A model that needed no judge differs from none."""
-    return len({frozenset(getattr(method, aspect)) for method in methods} - {frozenset()}) > 1
+    values = [getattr(method, aspect) for method in methods]
+    roles = ("", "verifiers", "critics") if aspect == "prompts" else (None,)
+    return any(
+        len(
+            {frozenset(one for one in own if role in (None, one.rpartition(": ")[0])) for own in values} - {frozenset()}
+        )
+        > 1
+        for role in roles
+    )
 
 
 def _who_had_what(rows: Sequence[Row], aspect: str) -> str:

@@ -1,6 +1,7 @@
 """Long texts wait in a temporary file, so that a table of many reasoning models fits in memory."""
 
 import functools
+import os
 import sys
 import tempfile
 import threading
@@ -12,6 +13,7 @@ from typing import IO, Any, TypeVar
 from ..records import Script
 
 LONG = 2000  # characters
+_WRITE_BYTES = 1 << 20  # at a time
 Record = TypeVar("Record")
 
 
@@ -27,7 +29,8 @@ class Spool:
 
     def __init__(self, folder: Path) -> None:
         """`folder` is one on a real disk, which the system's temporary folder may not be."""
-        self._folder, self._turn, self._size = folder, threading.Lock(), 0
+        self._folder, self._lock, self._size = folder, threading.Lock(), 0
+        self._unwritten = bytearray()
 
     @functools.cached_property
     def _file(self) -> IO[bytes]:
@@ -37,18 +40,27 @@ class Spool:
         return file
 
     def put(self, text: str) -> Spooled:
-        with self._turn:
-            if self._file.tell() != self._size:  # a seek would empty the buffer
-                self._file.seek(self._size)
-            place = Spooled(self, self._size, self._file.write(text.encode("utf-8", "surrogatepass")))
+        content = text.encode("utf-8", "surrogatepass")
+        with self._lock:
+            place = Spooled(self, self._size, len(content))
+            self._unwritten += content
             self._size += place.size
+            if len(self._unwritten) > _WRITE_BYTES:
+                self._write()
         return place
 
     def get(self, place: Spooled) -> str:
-        with self._turn:
+        with self._lock:
+            if self._unwritten:
+                self._write()
             self._file.seek(place.start)
             content = self._file.read(place.size)
         return content.decode("utf-8", "surrogatepass")
+
+    def _write(self) -> None:
+        self._file.seek(0, os.SEEK_END)
+        self._file.write(self._unwritten)
+        self._unwritten.clear()
 
     def lighten(self, script: Script) -> Script:
         """The same script to any reader, but its long texts are fetched when they are asked for."""

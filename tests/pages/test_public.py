@@ -3,6 +3,7 @@
 import json
 import re
 
+from exam import choice, number, write_paper
 from loopback import Say
 from playwright.sync_api import expect
 
@@ -58,8 +59,50 @@ def test_a_public_page_has_the_scores_and_the_method_and_nothing_private(cli, se
         ):
             assert words in text
     for text in exports[:2]:
-        assert all(words in text for words in ("OES by subject", "physics", "Verifiers: kind. Critics: critic."))
+        assert all(words in text for words in ("OES by subject", "Physics", "Verifiers: kind. Critics: critic."))
 
     published.write_text("My own home page")
     assert "left alone" in cli("metric", *papers, "--public", "site", status=2).err
     assert published.read_text() == "My own home page"
+
+
+def test_filters_choose_a_leaderboard_that_a_link_keeps_on_a_phone(cli, server, page, tmp_path):
+    """`ann` is right on all of math and `bob` on all of physics, but in 2605 `ann` is right on physics too."""
+    for month in ("2603", "2605"):
+        paper = [
+            choice(n, id=f"en_{month}_{n}", subject=("math", "physics")[n % 2], date=f"20{month}") for n in range(20)
+        ]
+        write_paper(tmp_path, [one | {"question": f"{one['question']} {month}"} for one in paper], f"en_{month}")
+
+    def script(asked):
+        right = number(asked) % 2 == (asked.model == "bob") or (asked.model == "ann" and "2605" in asked.text)
+        return rf"\boxed{{{'ABCD'[(number(asked) + (not right)) % 4]}}}"
+
+    server.script = script
+    papers = "--json", "en_2603.json", "en_2605.json", "--no-html"
+    cli("run", *papers, "--models", "ann", "bob", "secret-model", "--base-url", server.url, "--no-process")
+    cli("metric", *papers, "--models", "ann", "bob", "--public", "site")
+    assert "secret-model" not in (tmp_path / "site/index.html").read_text()
+    assert "secret-model" in (tmp_path / "metrics/metrics_tables/en_2603+en_2605.csv").read_text()
+
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto((tmp_path / "site/index.html").as_uri())
+    rows = page.locator("#board tr:has(td)")
+    expect(rows.first).to_contain_text("1 ann tied with bob 75.0", use_inner_text=True)
+    page.get_by_label("Subject").select_option("physics")
+    page.get_by_label("Split").select_option("en_2603")
+    page.reload()
+    expected = ["1 bob 100.0 72.2–100.0", "2 ann 0.0 0.0–27.8"]
+    expect(rows).to_contain_text(expected, use_inner_text=True)
+    expect(page.locator("#size")).to_have_text("10 questions, physics, en_2603")
+    page.get_by_label("Date").select_option("2026-05")
+    expect(page.locator("#board")).to_contain_text("No question passes")
+    page.get_by_label("Split").select_option("")
+    expect(rows).to_contain_text(["1 ann tied with bob 100.0", "1 bob tied with ann 100.0"], use_inner_text=True)
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+    page.get_by_role("link", name="Method").click()
+    expect(page.get_by_role("heading", name="Method")).to_be_in_viewport()
+    page.go_back()
+    expect(page.get_by_label("Date")).to_have_value("2026-05")
+    expect(rows.first).to_be_in_viewport()

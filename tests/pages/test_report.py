@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -174,7 +175,7 @@ def test_a_mark_is_traced_and_corrected_through_the_commands(cli, server, page, 
     judges = {"kind": r"Close enough. \boxed{1}", "stern": r"It names no pigment. \boxed{0}"}
     judges["critic"] = r"A premise is unfounded. \boxed{1} \boxed{0} \boxed{1} \boxed{0}"
     server.script = lambda asked: (
-        judges.get(asked.model)
+        judges.get(asked.model, "").replace(". ", f".\n{''.join(re.findall('VERDICT-.{6}', asked.text)[:1])}: ", 1)
         or Say(r"\boxed{A}" if "Pick." in asked.text else r"\boxed{a green substance}", reasoning="Let me think.")
     )
     calls = ("--json", "mock.json", "--base-url", server.url)
@@ -194,6 +195,8 @@ def test_a_mark_is_traced_and_corrected_through_the_commands(cli, server, page, 
     page.locator("summary", has_text="Thinking").click()
     for words in ("split panel", "2.5/5", "It names no pigment.", "A premise is unfounded.", "(LAE)", "Let me think."):
         expect(page.locator(".script")).to_contain_text(words)
+    assert "VERDICT-" in (tmp_path / "predictions/one/mock.json").read_text()
+    expect(page.locator(".script")).not_to_contain_text("VERDICT")
     assert str(tmp_path) not in page.locator("#index").text_content()
 
     page.keyboard.press("k")

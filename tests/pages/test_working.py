@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from livek12bench.evaluate.records import Mark, Reading, Reply
+from livek12bench.evaluate.records import Mark, Reading, Reply, Script
 from livek12bench.evaluate.report import pages, plots
 from livek12bench.evaluate.report.corrections import Corrector, Override, read_overrides
 from livek12bench.evaluate.report.pages import write_page, write_public_page
@@ -226,6 +226,39 @@ def test_a_comparison_names_its_models_and_is_kept_in_the_address(url, page):
     expect(page.locator(".reply").last).to_have_text("A second try.")
 
 
+def test_a_link_to_a_comparison_opens_there_and_back_returns_to_it(url, page):
+    page.goto("about:blank")
+    page.goto(f"{url}#first=fox&second={MODELS[0]}")
+    expect(page.locator(".finding")).to_be_in_viewport()
+    page.get_by_title(f"fox against {MODELS[1]}").click()
+    page.get_by_role("link", name="questions on which they differ").click()
+    for model in (MODELS[1], MODELS[0]):
+        page.go_back()
+        expect(page.locator(".pair")).to_contain_text(f"fox minus {model}")
+        expect(page.locator(".finding")).to_be_in_viewport()
+
+
+def test_the_form_is_beside_the_mark_and_long_names_are_whole(url, page):
+    page.goto(f"{url}#q=physics_0005&model={MODELS[0]}")
+    expect(page.locator(".question h2")).to_have_text("physics_0005")
+    mark, form = (page.locator(name).bounding_box() for name in (".script .mark", ".correction"))
+    assert 0 <= form["y"] - mark["y"] - mark["height"] < 20
+    width = (
+        "list => Object.assign(document.createElement('canvas').getContext('2d'), {font: getComputedStyle(list).font})"
+    )
+    chosen = page.get_by_label("Model", exact=True)
+    assert chosen.evaluate(f"list => ({width})(list).measureText(list.value).width") < chosen.bounding_box()["width"]
+
+    page.get_by_text("Correct this mark").click()
+    retype(page.get_by_label("Errors"), "7")
+    expect(page.locator(".script .waiting")).to_have_text("→ 7 errors pending")
+    rows = list(csv.DictReader(io.StringIO(export(page).decode("utf-8-sig"))))
+    assert [(row["id"], row["points"], row["run"]) for row in rows if row["errors"]] == [
+        ("physics_0005", "", "invented_exam")
+    ]
+    page.get_by_role("button", name="Discard").click()
+
+
 def test_no_correction_is_lost_to_a_filter_a_reload_a_tab_or_a_rebuild(table, page, tmp_path):
     url = written(tmp_path / "metrics.html", table)
     other = page.context.new_page()
@@ -296,11 +329,19 @@ def test_a_table_of_bounds_leads_to_what_is_undecided(page, tmp_path):
     run = invented.run(4)
     fox = run.scripts["demo-fox"]
     fox[:] = [replace(script, mark=Mark(5, True, "", "") if script is fox[0] else None) for script in fox]
+    hare = run.scripts["demo-hare"]
+    hare[0] = Script(hare[0].question, "demo-hare", problem="The call timed out.")
     page.goto(written(tmp_path / "metrics.html", build_table("exam", [replace(run, rules_only={"demo-fox"})])))
     row = page.locator(".leaderboard tr", has_text="demo-fox")
     expect(row.locator("[data-label$=CS], [data-label=ACC]")).to_have_text(["20.0 to 100.0", "25.0 to 100.0"])
     row.get_by_role("link", name="3 undecided").click()
     expect(page.locator(".entry .id")).to_have_text(["physics_0001", "chemistry_0002", "biology_0003"])
+
+    page.go_back()
+    notice = page.locator("#leaderboard .notice", has_text="demo-hare")
+    expect(notice).to_have_text("demo-hare: bounds in place of scores, with 1 missing. Show them.")
+    notice.get_by_role("link").click()
+    expect(page.locator(".script")).to_contain_text("The call timed out.")
 
 
 def test_the_main_paths_in_firefox(large, table, firefox, tmp_path, monkeypatch):

@@ -15,6 +15,7 @@
     lists.forEach((list, place) => (list.value = view[place]));
     if (!chosen.length) fill(byId("board"), whole.board);
     else fill(byId("board"), board ?? el("p", "No question passes these filters. ", el("a", { href: "#" }, "Show all")));
+    byId("scope").hidden = !chosen.length;
     fill(byId("size"), chosen.length ? [board?.dataset.questions ?? "0 questions", ...chosen].join(", ") : whole.size);
   }
 
