@@ -281,7 +281,7 @@ def _latex_grid(
         r"\toprule",
         " & ".join(header) + r" \\",
         r"\midrule",
-        *(" & ".join(row) + r" \\" + "[2pt]" * is_stacked for row in rows),
+        *(" & ".join(row) + r" \\" + r" \addlinespace[3pt]" * is_stacked for row in rows),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\end{table*}",
