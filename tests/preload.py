@@ -1,5 +1,6 @@
 """What the process that the commands are forked from has done already. It must start no thread."""
 
+import contextlib
 import gc
 import importlib
 import pkgutil
@@ -23,12 +24,16 @@ FIRST_CALL = (
     *("litellm_core_utils.default_encoding", "litellm_core_utils.logging_callback_manager"),
     *(f"llms.{name}.chat.transformation" for name in ("fal_ai", "hosted_vllm", "litellm_proxy")),
     "llms.github_copilot.authenticator",
+    "proxy._types",  # at its first error
 )
 MODELS = {"router": ("GenericLiteLLMParams", "LiteLLM_Params"), "utils": ("Message", "Choices", "ModelResponse")}
 OURS = ("evaluate.cli", "evaluate.grading", "evaluate.report", "evaluate.files", "analyze.rules", "analyze.model")
 
-for name in ("litellm", *LIBRARIES, *(f"litellm.{name}" for name in FIRST_CALL)):
+for name in ("litellm", *LIBRARIES):
     importlib.import_module(name)
+for name in FIRST_CALL:
+    with contextlib.suppress(ModuleNotFoundError):  # its versions differ
+        importlib.import_module(f"litellm.{name}")
 for module, names in MODELS.items():
     for name in names:
         getattr(importlib.import_module(f"litellm.types.{module}"), name).model_rebuild()
