@@ -34,7 +34,8 @@ _forks.set_forkserver_preload(["preload"])
 
 @functools.cache
 def _start_forks():
-    with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(str(ROOT / name) for name in ("tests", ".editable"))):
+    folders = [str(ROOT / "tests"), str(ROOT / ".editable"), *filter(None, [os.environ.get("PYTHONPATH")])]
+    with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(folders)):
         multiprocessing.forkserver.ensure_running()
 
 

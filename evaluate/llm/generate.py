@@ -79,11 +79,11 @@ class Generator:
     async def _attempt(self, pending: Pending) -> Reply | None:
         """None if nothing was sent, and the call is to be tried anew."""
         call, model = pending.call, pending.model
-        if call.pictures_optional and model.cannot_see:
-            raise CallFailed("the model cannot see pictures", unusable=True)
         is_batched = self.batcher.takes(pending)
         if not is_batched and not (await self._limiter.acquire(pending) and model.breaker.is_closed):
             return None
+        if call.pictures_optional and model.cannot_see and not pending.batch_row:
+            raise CallFailed("the model cannot see pictures", unusable=True)
         fit = pending.fit = pending.fit or model.fitter.first(call)
         if (
             call.cut_short
