@@ -10,7 +10,7 @@ function fieldsForm(open, edited) {
 
   function box(value, label, typed) {
     const area = el("textarea", { value, spellcheck: false, "aria-label": label });
-    const fit = () => (area.rows = Math.min(9, area.value.split("\n").reduce((sum, line) => sum + 1 + Math.floor(line.length / 50), 0)));
+    const fit = () => (area.rows = Math.min(9, area.value.split("\n").reduce((sum, line) => sum + 1 + Math.floor(line.replace(/[^\0-\u2e7f]/g, "..").length / 50), 0)));
     area.oninput = () => {
       fit();
       typed(area.value);

@@ -114,7 +114,7 @@ function overview(session, show, edited) {
       return entries.length > 0 && [el("h4", title), blocks];
     };
     const scrolled = byId("list").scrollTop;
-    fill(byId("list"), group("Flagged", true), group("Not flagged", false)).scrollTop = scrolled;
+    fill(byId("list"), group("Flagged", true), group(session.draft.paper.against_all.length ? "No flag of their own" : "Not flagged", false)).scrollTop = scrolled;
   }
 
   function drawFlags() {

@@ -1,7 +1,6 @@
 """Views of OCR text that patterns are matched against. What is written out is always the text itself."""
 
 import functools
-import itertools
 import re
 import unicodedata
 
@@ -23,6 +22,7 @@ MENTIONS_FIGURE = re.compile(
     r"|(?i:(?:figure|diagram|graph)s?(?:below|above|shows)|(?:shownin|in|see)(?:the)?(?:figure|diagram|fig\.))"
 )
 _OPAQUE = re.compile(rf"\$\$[^$]*\$\$|\$[^$]*\$|\\\(.{{0,400}}?\\\)|{IMAGE.pattern}")
+_NOT_A_BRACE, _DEEPEST = re.compile("[^{}]+"), 50
 _FORMATTING = re.compile(
     r"\\(?:math(?:rm|bf|it|sf|bb)|text(?:bf|rm|it)?|boldsymbol|operatorname|left|right|q?quad|displaystyle)(?![a-z])"
     r"|\\[,;! ()\[\]]|\\(?=[._*~-])|[${}*#]|</?(?:u|br|div|p|center|sub|sup)" + ATTRIBUTES
@@ -97,8 +97,10 @@ def broken_formula(text: str) -> str:
     """What is wrong with the first formula that cannot be typeset, or "". A dollar sign may also be money."""
     text = re.sub(r"\\[\\${}]", "  ", IMAGE.sub(" ", text))
     for found in _OPAQUE.finditer(text):
-        depths = list(itertools.accumulate((char == "{") - (char == "}") for char in found[0]))
-        if (depths[-1] or min(depths) < 0) and re.search(r"\\|[_^]\{", found[0]):
+        unmatched = _NOT_A_BRACE.sub("", found[0])
+        for _ in range(min(len(unmatched) // 2, _DEEPEST)):
+            unmatched = unmatched.replace("{}", "")
+        if unmatched and re.search(r"\\|[_^]\{", found[0]):
             return f"the braces of {' '.join(found[0].split()):.60} do not match"
     rest = _OPAQUE.sub(" ", text)
     if "$" in rest and re.search(r"\\[a-zA-Z]{2}|[_^]\{", rest):

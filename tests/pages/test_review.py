@@ -424,7 +424,8 @@ def test_what_is_typed_in_one_tab_outlives_a_slow_save_in_another(visit, page, p
     retype(tab, "Key 1", "xyz")
     press(tab, "Add a question after this")
     tab.keyboard.type("Missed.")
-    page.wait_for_function("Object.values(localStorage).join().includes('Missed.')")
+    while "Missed." not in page.evaluate("Object.values(localStorage).join()"):
+        page.wait_for_timeout(20)
     retype(page, "Solution", "Meanwhile.")
     held[0].abort() if fails else held[0].continue_()
     for one in (page, tab):
