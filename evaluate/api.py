@@ -19,9 +19,10 @@ from .terminal import some
 
 _REPLY_COLUMNS = (
     *("model", "run", "id", "sample", "subject", "reply", "reasoning", "tokens", "cost", "finish_reason", "refusal"),
-    *("correct", "points", "out_of", "extracted", "marked_by", "reason", "errors"),
+    *("correct", "points", "out_of", "extracted", "marked_by", "reason", "errors", "step_points"),
 )
 _JUDGE_COLUMNS = ("audit", "judge", "model", "marks", "agreement", "bias", "bias_low", "bias_high")
+_GRADE_COLUMNS = ("model", "paper", "exam_grade", "exam_total", "why_none")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Result:
     workbook: Path | None = None
     report: Path | None = None
     reused: int = 0  # the solvers' replies that came from the cache, and were not asked for by this call
+    grades: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)  # a row for each model on each paper
     judges: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)  # their agreement and bias in an audit
 
 
@@ -91,6 +93,7 @@ def _result(results: Results | None, report: Report | None, *, is_settled: bool 
         _dollars(results.outcome.total) if results else 0.0,
         *((report.workbook, report.page) if report else (None, None)),
         reused=results.reused if results else 0,
+        grades=pd.DataFrame(_grade_rows(report) if report else [], columns=_GRADE_COLUMNS),
         judges=pd.DataFrame(_judge_rows(report), columns=_JUDGE_COLUMNS),
     )
     if not is_settled and any(part.status != COMPLETE for part in (results, report) if part):
@@ -122,6 +125,13 @@ def _judge_rows(report: Report | None) -> Iterator[tuple[Any, ...]]:
             yield found.of, one.judge or "all", one.model or "all", one.marks, one.agreement, *vars(one.bias).values()
 
 
+def _grade_rows(report: Report) -> Iterator[tuple[Any, ...]]:
+    for paper in report.table.papers if report.table else ():
+        for row in report.rows:
+            grade = paper.grades.get(row.model)
+            yield row.model, paper.name, grade and grade.points, paper.total, (grade or paper).why_none
+
+
 def _reply_rows(runs: Iterable[tuple[Selection, str]]) -> Iterator[tuple[Any, ...]]:
     for selection, model in runs:
         with open_run(selection, model) as stored:
@@ -142,6 +152,7 @@ def _reply_cells(script: Script) -> tuple[Any, ...]:
         question.points,
         *((mark.extracted, mark.marked_by, mark.reason) if mark else (None, None, None)),
         script.critique and script.critique.errors,
+        script.step_points,
     )
 
 

@@ -134,8 +134,8 @@ class Reply:
 
     @property
     def id(self) -> str:
-        """Ties a correction to this text. The letter keeps a spreadsheet from reading it as a number."""
-        return "r" + xxhash.xxh3_64_hexdigest(self.text.encode("utf-8", "surrogatepass"))[:10]
+        """Ties a correction to this text."""
+        return _short_id("r", self.text)
 
     @property
     def truncated(self) -> bool:
@@ -163,6 +163,11 @@ class Reply:
         optional = {name: getattr(self, name) for name in _OPTIONAL_METADATA}
         known = {name: value for name, value in optional.items() if value is not None}
         return {"usage": dict(self.usage), **time, "tokens": self.tokens, "cost": self.cost, **known}
+
+
+def _short_id(letter: str, text: str) -> str:
+    """The letter keeps a spreadsheet from reading it as a number."""
+    return letter + xxhash.xxh3_64_hexdigest(text.encode("utf-8", "surrogatepass"))[:10]
 
 
 def output_tokens(metadata: Mapping[str, Any]) -> int | None:
@@ -315,7 +320,7 @@ class Scheme:
             f"{step.part} {step.points:g} {step.criterion} {self.steps[:place].count(step)}"
             for place, step in enumerate(self.steps)
         )
-        return [xxhash.xxh3_64_hexdigest(text.encode("utf-8", "surrogatepass"))[:10] for text in texts]
+        return [_short_id("s", text) for text in texts]
 
 
 @dataclass(frozen=True)
@@ -341,14 +346,13 @@ class StepMarks:
     votes: tuple[StepVote, ...] = ()
     corrected: tuple[int, ...] = ()  # the places of the steps that a person marked
 
-    def with_awards(self, given: Mapping[str, float], note: str) -> "StepMarks":
+    def with_awards(self, given: Mapping[str, float]) -> "StepMarks":
         """`given` has a person's points, by the steps' ids."""
         ids = self.scheme.step_ids if given else ()
         if not (places := tuple(place for place, name in enumerate(ids) if name in given)):
             return self
         awards = tuple(given.get(name, award) for name, award in zip(ids, self.awards, strict=True))
-        points = round(math.fsum(awards), 9)
-        return replace(self, points=points, marked_by=OVERRIDE, reason=note, awards=awards, corrected=places)
+        return replace(self, points=round(math.fsum(awards), 9), marked_by=OVERRIDE, awards=awards, corrected=places)
 
 
 @dataclass(frozen=True)
@@ -362,6 +366,7 @@ class Correction:
     note: str = ""
     time: float = 0.0  # seconds since 1970
     steps: Mapping[str, float] = field(default_factory=dict)  # points, by `Scheme.step_ids`
+    step_notes: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def withdraws(self) -> bool:
@@ -440,7 +445,7 @@ class Script:
             given = Mark(points, points >= full, "", correction.note or "Overridden.", OVERRIDE)
             mark = replace(mark or given, points=points, correct=given.correct, reason=given.reason, marked_by=OVERRIDE)
             steps = steps and replace(steps, points=points, marked_by=OVERRIDE, reason=given.reason)
-        steps = steps and steps.with_awards(correction.steps, correction.note or "Overridden.")
+        steps = steps and steps.with_awards(correction.steps)
         if (errors := correction.errors) is not None:
             none = Critique(critique.critic if critique else "", critique.text if critique else "", 0, *[False] * 3)
             critique = replace(critique if critique and errors else none, errors=errors)

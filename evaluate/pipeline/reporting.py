@@ -13,6 +13,7 @@ from ..files.storage import remove_drafts
 from ..files.text import check_file
 from ..records import DEFAULT_MAX_TOKENS, Source
 from ..settings import OPTIONS, Settings, flags_of, listed
+from ..store.run import STEPS_STAGE
 from ..terminal import warn
 from .opening import open_run
 from .selection import Selection, default_run_id, selections, selections_of_runs
@@ -131,6 +132,7 @@ def _finishing(chosen: Sequence[Selection], row: "Row", settings: Settings) -> I
             stages, source = run.manifest.stages, run.manifest.source
         marking = stages.get("evaluate", {})
         flags = _selecting(selection, source, settings) | {"models": row.model} | _marking(marking)
+        flags["steps"] = STEPS_STAGE in stages and not marking.get("rules_only")
         command = "evaluate"
         if not all(script.reply for script in lacking):
             command, critics = "run", stages.get("evaluate-process", {}).get("critics")

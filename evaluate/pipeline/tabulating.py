@@ -30,7 +30,7 @@ from ..report.workbook import Book, open_book
 from ..settings import Settings
 from ..store import fingerprints
 from ..store.manifest import Manifest
-from ..store.run import Run
+from ..store.run import STEPS_STAGE, Run
 from ..store.sample import Sample
 from ..terminal import some, warn
 from .opening import has_run, nothing_solved, open_run, overlapping_runs, stored_models
@@ -227,7 +227,7 @@ def _with_corrections(
         warn(f"Overrides for other runs, models or questions ({len(corrector.unused)}) were not used.")
     if corrector.lapsed:
         warn(
-            f"Overrides for replies that have since been replaced ({len(corrector.lapsed)}) were not used, the first "
+            f"Overrides for replies or steps that have since been replaced ({len(corrector.lapsed)}) were not used, the first "
             f"at {corrector.lapsed[0].place}. To correct the new reply, use the new report, or a row with a new note."
         )
     by_file = defaultdict(list)
@@ -296,6 +296,9 @@ def _read_run(selection: Selection, questions: Sequence[Question], models: Seque
         evaluated=bool(markings),
         rules_only=frozenset(model for model, marking in markings.items() if marking.get("rules_only")),
         overlapping=frozenset(overlapping_runs(selection)),
+        paper=selection.sitting.paper.questions,
+        damaged=selection.damaged,
+        is_a_file=selection.benchmark.name == Source.benchmark and bool(selection.sitting.source.json_path),
     )
 
 
@@ -330,10 +333,14 @@ def _method(selection: Selection, stored: Run, scripts: Sequence[Script]) -> Met
     samples = [(script, _sample(stored, script)) for script in scripts if script.reply]
     origins = dict.fromkeys(sample.fingerprint.get("origin", "") for _, sample in samples)
     prompts = [_ORIGINS.get(origin) or solving.get("prompts", "not recorded") for origin in origins]
-    verified = any(script.mark and (script.mark.votes or script.mark.reading) for script in scripts)
-    critiqued = any(script.critique for script in scripts)
-    for role, stage, took_part in (("verifiers", marking, verified), ("critics", critiquing, critiqued)):
-        if took_part and "prompts" in stage:
+    judging = {"verifiers": marking, "critics": critiquing, "steps": stages.get(STEPS_STAGE, {})}
+    took_part = {
+        "verifiers": any(script.mark and (script.mark.votes or script.mark.reading) for script in scripts),
+        "critics": any(script.critique for script in scripts),
+        "steps": any(script.steps and script.steps.votes for script in scripts),
+    }
+    for role, stage in judging.items():
+        if took_part[role] and "prompts" in stage:
             prompts.append(f"{role}: {stage['prompts']}")
     protocols = dict.fromkeys(sample.metrics.get("protocol", ORIGINAL) for script, sample in samples if script.mark)
     replies = [script.reply for script in scripts if script.reply]
@@ -351,12 +358,14 @@ def _method(selection: Selection, stored: Run, scripts: Sequence[Script]) -> Met
     judges = {script.mark.reading.reader for script in scripts if script.mark and script.mark.reading}
     judges |= {vote.verifier for script in scripts if script.mark for vote in script.mark.votes}
     judges |= {script.critique.critic for script in scripts if script.critique}
-    embedded_judges = [name for stage in (marking, critiquing) for name in stage.get("embedded", ()) if name in judges]
+    for steps in (script.steps for script in scripts if script.steps):
+        judges |= {steps.scheme.drafted_by, *(vote.verifier for vote in steps.votes)}
+    embedded_judges = [name for stage in judging.values() for name in stage.get("embedded", ()) if name in judges]
     return Method(
         prompts=tuple(prompts),
         protocol=tuple(protocols),
         settings={name: str(value) for name, value in settings.items() if value is not None},
-        embedded=(*solving.get("embedded", ()), *embedded_judges),
+        embedded=tuple(dict.fromkeys([*solving.get("embedded", ()), *embedded_judges])),
         mixed=tuple(_mixed(selection, samples)),
         sampling=tuple(sampling) if "" in origins else (),
         without_figures=stored.manifest.mode == "e2e" and any(_lacked_figures(selection, *pair) for pair in samples),

@@ -22,7 +22,11 @@ ERROR_KINDS = {
     "LAE": "logical assumption error: an unfounded premise, or a rule used where it does not hold",
     "DRE": "deductive reasoning error: a wrong step or calculation",
 }
-CRITIQUES, TOKENS = "critiques", "token counts"  # what a score may need besides marks
+CRITIQUES, TOKENS, STEPS = (
+    "critiques",
+    "token counts",
+    "marks from evaluate --steps",
+)  # what a score may need besides marks
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Replies:
     points: Floats  # for the final answers
     reasoning_points: Floats
     total_points: Floats  # after deductions for errors in the reasoning
+    step_points: Floats
     without_error: Mapping[str, Floats]  # by kind of error
     tokens: Floats
     is_choice: Floats
@@ -151,12 +156,22 @@ STANDARD: tuple[Column, ...] = (
     _count("excluded", "Questions left out by --enable-filtering."),
     _count("overridden", "Replies whose mark or error count a person has corrected."),
 )
-SCORES = {column.name: column for column in STANDARD if isinstance(column, Score)}
+STEP_SCORE = Score(
+    "step_score",
+    "Percent of the points, with marks for the steps of the working and the paper's own credit for choices.",
+    "step score",
+    earned=lambda one: one.step_points,
+    of_points=True,
+    needs=(STEPS,),
+    title="Step score",
+)
+SCORES = {column.name: column for column in (*STANDARD, STEP_SCORE) if isinstance(column, Score)}
 HEADLINES = tuple(sorted((name for name in SCORES if SCORES[name].title), key=lambda name: name == "accuracy"))
 STANDARD += (
     *(
         column
         for name in reversed(HEADLINES)
+        if name != STEP_SCORE.name
         for column in _interval(name, " (bootstrap)" if SCORES[name].of_points else " (Wilson)")
     ),
     Column("rank", "1 + the number of models that are significantly better. Tied models can share a rank.", decimals=0),
@@ -183,6 +198,11 @@ BOUNDS = (
     ),
 )
 OPTIONAL = (
+    Column("exam_grade", "Points in the exam by its own rules, added up over the table's papers.", "", 2, True),
+    Column("exam_total", "The most that exam_grade can be. Both are empty unless each paper is whole.", "", 2, True),
+    STEP_SCORE,
+    *_interval(STEP_SCORE.name, " (bootstrap)"),
+    _count("model_written_schemes", "Questions whose steps were marked by a scheme that a model drafted."),
     _count("unfinished", "Questions without a mark, which --missing counted as wrong or left out."),
     Column("step", "The checkpoint's training step.", decimals=0),
     Column("repeats", "Samples per question. Each score is the mean over a question's samples.", decimals=0),

@@ -18,7 +18,7 @@ from .pool import MODES, MarkedRun, identity
 from .text import unguarded
 
 WITHDRAW = "withdraw"
-_COLUMNS = ("model", "id", "points", "errors", "note", "sample", "run", "reply_id")
+_COLUMNS = ("model", "id", "points", "errors", "note", "sample", "run", "reply_id", "step", "step_id")
 # A comma before exactly three digits could be either mark, so it is no number.
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?\d+,(?!\d{3}\b)\d+) *(?:分|points?|pts?)?", re.I)
 
@@ -39,6 +39,8 @@ class Override:
     sample: int = 0
     run: str = ""
     reply_id: str = ""  # the reply that the person saw, in a file that we exported
+    step: int | None = None  # from 1, if `points` are for one step of the marking scheme
+    step_id: str = ""  # the step that the person saw, in a file that we exported
     seconds: float | None = None  # how long that reply took, which is all that commit 1050144 exported of it
 
 
@@ -68,13 +70,16 @@ def _override(place: str, cells: dict[str, str]) -> Override:
         ("points", f"Write a number, such as 2.5, or the word {WITHDRAW}."),
         ("errors", "Write a whole number, such as 0."),
         ("sample", "Write 0 for the first, 1 for the next."),
+        ("step", "Write 1 for the first step of the marking scheme, or nothing for the whole reply."),
     ):
         if cells[name] and name not in withdrawn:
             number = typed_number(cells[name])
             if number is None or (name != "points" and not (0 <= number < 10_000 and number.is_integer())):
                 raise InputError(f"{place}: {name} is {cells[name]!r:.40}. {cure}")
             numbers[name] = number if name == "points" else int(number)
-    texts: dict[str, Any] = {name: cells[name] for name in ("model", "id", "note", "run", "reply_id")}
+    texts: dict[str, Any] = {name: cells[name] for name in ("model", "id", "note", "run", "reply_id", "step_id")}
+    if cells["step"] and cells["errors"]:
+        raise InputError(f"{place} has both a step and errors. Give the errors in a row without a step.")
     return Override(place, withdraws=bool(withdrawn), **texts, **numbers)
 
 
@@ -116,7 +121,7 @@ class Corrector:
             if not (keys := self._replies(override)):
                 self.unused.append(override)
                 continue
-            earlier = self._seen.setdefault(keys[0], override)
+            earlier = self._seen.setdefault((keys[0], override.step), override)
             for what in ("points", "errors"):
                 values = getattr(earlier, what), getattr(override, what)
                 if (None not in values and values[0] != values[1]) or earlier.withdraws != override.withdraws:
@@ -149,7 +154,7 @@ class Corrector:
     def _correct(self, keys: Sequence[ScriptKey], override: Override) -> None:
         for key in keys:
             script = self._scripts[key]
-            if correction := _correction(override, script):
+            if correction := (_correction if override.step is None else _step_correction)(override, script):
                 self.changes.append((key[0], script, correction))
                 self._scripts[key] = replace(script, corrections=(*script.corrections, correction))
 
@@ -161,7 +166,7 @@ class Corrector:
         question = holders[0][1]
         if model not in self._models:
             raise InputError(f"{place}: no model {model!r} has this run. The models are {some(self._models)}.")
-        if not 0 <= (override.points or 0) <= question.points:
+        if override.step is None and not 0 <= (override.points or 0) <= question.points:
             raise InputError(
                 f"{place}: {override.points:g} points are impossible on {question.id}. "
                 f"Give from 0 to {question.points:g}."
@@ -208,12 +213,18 @@ def _key(run: MarkedRun, script: Script) -> ScriptKey:
 def _has_lapsed(override: Override, script: Script) -> bool:
     """A row that names no reply was meant for an earlier one, if it is stored for that and never was for this."""
     assert script.reply
+    if override.step_id and override.step_id not in _step_ids(script):
+        return True
     if override.reply_id:
         return override.reply_id != script.reply.id
     if override.seconds is not None:
         return not math.isclose(override.seconds, script.reply.seconds or 0, abs_tol=0.001)
     said = override.points, override.errors, override.note
     replies = {one.reply for one in script.corrections if (one.points, one.errors, one.note) == said}
+    if override.step is not None:
+        name = "".join(_step_ids(script)[override.step - 1 : override.step])
+        own = (one for one in script.corrections if name in one.steps)
+        replies = {one.reply for one in own if (one.steps[name], None, one.step_notes.get(name, "")) == said}
     return not override.withdraws and bool(replies) and script.reply.id not in replies
 
 
@@ -232,6 +243,33 @@ def _correction(override: Override, script: Script) -> Correction | None:
     if is_judges and not (override.note and errors is None):
         points = None
     note = "" if points is None and errors is None else override.note or kept.note
-    if (points, errors, note) == (held.points, held.errors, held.note):
+    if (points, errors, note, kept.steps) == (held.points, held.errors, held.note, held.steps):
         return None
-    return Correction(held.reply, points, script.question.points, errors, note)
+    return replace(kept, points=points, out_of=script.question.points, errors=errors, note=note)
+
+
+def _step_ids(script: Script) -> list[str]:
+    return script.steps.scheme.step_ids if script.steps else []
+
+
+def _step_correction(override: Override, script: Script) -> Correction | None:
+    """As `_correction`, for one step. The reply's other corrections stay."""
+    assert script.reply and override.step is not None
+    name, ids, steps = script.question.id, _step_ids(script), script.steps
+    if not (steps and ids):
+        cure = "Leave `step` empty to mark the whole reply" if steps else "Run evaluate --steps first"
+        raise InputError(f"{override.place}: {script.model} has no marks for single steps of {name}. {cure}.")
+    place = ids.index(override.step_id) if override.step_id else override.step - 1
+    if not 0 <= place < len(ids):
+        raise InputError(f"{override.place}: {name} has no step {override.step}. Give from 1 to {len(ids)}.")
+    if not 0 <= (override.points or 0) <= (most := steps.scheme.steps[place].points):
+        raise InputError(
+            f"{override.place}: {override.points:g} points are impossible for step {place + 1} of {name}. "
+            f"Give from 0 to {most:g}."
+        )
+    held = script.correction or Correction(script.reply.id)
+    points = {step: one for step, one in held.steps.items() if step != ids[place]}
+    notes = {step: one for step, one in held.step_notes.items() if step != ids[place]}
+    if override.points is not None and (override.note or not math.isclose(override.points, steps.awards[place])):
+        points[ids[place]], notes[ids[place]] = override.points, override.note or held.step_notes.get(ids[place], "")
+    return None if (points, notes) == (held.steps, held.step_notes) else replace(held, steps=points, step_notes=notes)

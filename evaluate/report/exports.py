@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..files.storage import json_bytes, replacing, write_atomically
-from . import listings
+from . import listings, steps
 from .columns import HEADLINES, SCORES
 from .findings import DIVISIONS
 from .listings import Cell, Listing
@@ -35,13 +35,20 @@ def write_exports(folder: Path, table: Table, spare: Path | None = None) -> None
     """`spare` is a file that a person has edited, and is never replaced."""
     board = listings.full(table)
     rows = [[str(cell).lower() if isinstance(cell, bool) else cell for cell in row] for row in board.rows]
+    has_steps = "step_score" in board.header
+    replies = map(_reply_with_steps if has_steps else _reply, table.attempts)
     for suffix, header, cells in (
         (".csv", board.header, rows),
-        (".replies.csv", _REPLY_COLUMNS, map(_reply, table.attempts)),
+        (".replies.csv", [*_REPLY_COLUMNS, *["step_points"] * has_steps], replies),
+        (".steps.csv", steps.COLUMNS if has_steps else (), steps.export_rows(table)),
     ):
         path = folder / (file_stem(table.sheet) + suffix)
-        if not (spare and path.exists() and path.samefile(spare)):
+        if spare and path.exists() and path.samefile(spare):
+            continue
+        if header:
             _write_csv(path, header, cells)
+        else:
+            path.unlink(missing_ok=True)  # an earlier table's
     for suffix, content in (
         (".json", json_bytes(_document(table), indent=True)),
         (".md", _markdown(table).encode()),
@@ -98,6 +105,10 @@ def _reply(attempt: Attempt) -> tuple[Cell, ...]:
     )
 
 
+def _reply_with_steps(attempt: Attempt) -> tuple[Cell, ...]:
+    return *_reply(attempt), attempt.script.step_points
+
+
 # JSON
 
 
@@ -129,6 +140,7 @@ def _document(table: Table) -> dict[str, Any]:
         "comparisons": [asdict(pair) for pair in table.comparisons],
         "contrasts": [asdict(one) | {"questions": [one.questions] * 2, "paired": True} for one in table.contrasts],
         "curves": {series: list(map(asdict, checkpoints)) for series, checkpoints in table.curves.items()},
+        "papers": list(map(asdict, table.papers)),
         "panel": table.panel and asdict(table.panel),
         "audits": [asdict(audit) for audit in table.audits],
         "suspect_keys": [
@@ -153,7 +165,8 @@ def _by_group(table: Table, by: str, fields: Callable[[Row], dict[str, Any]]) ->
 
 
 def _scores(row: Row) -> dict[str, Any]:
-    return {name: row.figures[name] for name in HEADLINES} | {"accuracy": vars(row.estimate("accuracy"))}
+    scores = {name: row.figures[name] for name in HEADLINES if name in row.figures}
+    return scores | {"accuracy": vars(row.estimate("accuracy"))}
 
 
 def _estimates(row: Row) -> dict[str, Any]:
@@ -228,6 +241,7 @@ def _latex_for_a_paper(table: Table) -> str:
 
 def _listings(table: Table) -> list[Listing]:
     found = (
+        listings.grades(table),
         listings.bounds(table),
         *listings.audits(table),
         *listings.requested_groups(table),

@@ -1,6 +1,7 @@
 """A table as small tables of plain cells, for the workbook, the exports and the terminal."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,9 +12,11 @@ from .methods import CONTAMINATION, row_notes
 from .results import AuditedScore, Breakdown, Estimate, Row, Table
 
 MOST_GROUPS = 100
-BRIEF = (*reversed(HEADLINES), "latency_weighted_accuracy", "PES")
+_MOST_REASONS = 5
+BRIEF = ("accuracy", "outcome_score", "total_score", "latency_weighted_accuracy", "PES", "step_score")
 BRIEF_BOUNDS = tuple(f"{name}_{end}" for name in reversed(HEADLINES) for end in ("min", "max"))
 _IF_ANY = ("missing", "unjudged", "unfinished", "truncated", "refused", "excluded", "overridden")
+_JUDGES = ("verifiers", "readers", "critics", "step_verifiers")
 
 Cell = str | float | None
 
@@ -57,7 +60,7 @@ def brief(table: Table) -> Listing:
     names = [*BRIEF, "sample_count"]
     if repeats := max(row.figures.get("repeats") or 0 for row in table.rows):
         names += [f"pass@{repeats}", "accuracy_std"]
-    names = [name for name in names if any(row.figures[name] is not None for row in table.rows)]
+    names = [name for name in names if any(row.figures.get(name) is not None for row in table.rows)]
     names += [name for name in _IF_ANY if any(row.figures.get(name) for row in table.rows)]
     return _as_text(table.name, table.rows, ["rank", *names])
 
@@ -70,12 +73,51 @@ def bounds(table: Table) -> Listing:
     )
 
 
+def grades(table: Table) -> Listing:
+    """A row for each model, and a column for each paper on which some model has a grade."""
+    papers = [paper for paper in table.papers if paper.has_a_grade]
+
+    def cells(row: Row) -> list[Cell]:
+        own = [grade_text(paper.grades[row.model].points, paper.total) for paper in papers]
+        return [*own, *[grade_text(row.figures["exam_grade"], row.figures["exam_total"])] * has_sum]
+
+    has_sum = len(papers) > 1 and bool(table.rows[0].figures["exam_total"])
+    repeats = any(len(grade.sittings) > 1 for paper in papers for grade in paper.grades.values())
+    return Listing(
+        "Exam grades" + ", as the mean over the repeats" * repeats,
+        ["model", *(paper.name for paper in papers), *["in all"] * has_sum],
+        [[row.model, *cells(row)] for row in table.rows if papers],
+    )
+
+
+def grade_text(points: float | None, total: float | None) -> str:
+    return "" if points is None else f"{round(points, 2):g} of {total:g}"
+
+
+def why_no_grade(table: Table) -> list[str]:
+    """A sentence for each reason, with the papers and models that share it."""
+    shared: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for paper in table.papers:
+        models = defaultdict(list)
+        for model, grade in paper.grades.items():
+            models[grade.why_none].append(model)
+        for why, names in (models or {paper.why_none: []}).items():
+            shared[why, some(names, 5) if len(names) < len(paper.grades) else ""].append(paper.name)
+    return [
+        f"No exam grade for {who and who + ' on '}{some(papers, 5)}: {why}."
+        for (why, who), papers in shared.items()
+        if why
+    ]
+
+
 def caption(table: Table) -> str:
     made = table.provenance
     ranking = SCORES[table.ranked_by].paper_name
     judges = {
-        role.capitalize(): ", ".join(dict.fromkeys(name for row in table.rows for name in getattr(row.method, role)))
-        for role in ("verifiers", "readers", "critics")
+        role.capitalize().replace("_", " "): ", ".join(
+            dict.fromkeys(name for row in table.rows for name in getattr(row.method, role))
+        )
+        for role in _JUDGES
     }
     sentences = [
         any(row.rank for row in table.rows)
@@ -109,6 +151,8 @@ def findings(table: Table) -> list[Listing]:
     listings = [
         Listing("Read first", (), [[str(warning)] for warning in table.warnings]),
         *audits(table),
+        grades(table),
+        Listing("Papers without a grade", (), [[why] for why in why_no_grade(table)]),
         _comparisons(table),
         *over_time(table),
         _contrasts(table),
@@ -334,7 +378,7 @@ def _making(table: Table) -> Listing:
         revision = f", revision {run.revision}" if run.revision else ""
         rows.append([f"run {run.id}", f"{run.source}{revision}, {run.mode} mode"])
     for row in table.rows:
-        judges = {role: ", ".join(getattr(row.method, role)) for role in ("verifiers", "readers", "critics")}
+        judges = {role.replace("_", " "): ", ".join(getattr(row.method, role)) for role in _JUDGES}
         used = {**row.method.settings, **judges}
         rows.append([f"model {row.model}", "; ".join(f"{name}: {value}" for name, value in used.items() if value)])
     return Listing("How it was made", (), [row for row in rows if row[1]])
@@ -363,13 +407,16 @@ def print_results(table: Table) -> None:
         board = Listing(board.title, [*board.header, "cost"], rows)
     _print(board)
     _print_text(caption(table))
-    own = bounds(table), _own_figures(table), *_grids(table), *requested_groups(table), _contrasts(table)
+    own = grades(table), bounds(table), _own_figures(table), *_grids(table), *requested_groups(table), _contrasts(table)
     for listing in (*audits(table, in_brief=True), *own, *curves(table), contamination(table)):
         if listing.rows:
             print()
             _print(listing)
     if any(row.controls for row in table.rows):
         _print_text(CONTAMINATION)
+    if reasons := why_no_grade(table):
+        rest = [f"The workbook's findings have {len(reasons) - _MOST_REASONS} more."] * (len(reasons) > _MOST_REASONS)
+        print(printable("\n".join(["", *reasons[:_MOST_REASONS], *rest])))
     if table.suspect_keys:
         keys = some([suspect.item.key for suspect in table.suspect_keys])
         print(printable(f"\nSuspect keys, where most models gave the same other answer: {keys}"))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..records import OVERRIDE, PANEL, READER, RULE
 from ..terminal import some
-from .columns import CRITIQUES, SCORES
+from .columns import CRITIQUES, SCORES, STEPS
 from .pool import COUNTED_WRONG, FILTERED, UNFINISHED, WITHHELD
 from .results import IMPORTED, MARKED, MISSING, ORIGINAL, UNDECIDED, Method, Notice, Row, Table
 from .scores import Scoring
@@ -66,7 +66,9 @@ _DIFFERENCES = {
     "prompts": "were given different prompts",
     "protocol": "were marked under different protocols",
     "critics": "had different critics",
+    "step_verifiers": "had their steps marked by different panels",
 }
+_ONLY_FOR = {"critics": CRITIQUES, "step_verifiers": STEPS}  # the differences that matter to some scores alone
 
 
 def title_of(benchmark: str) -> str:
@@ -75,7 +77,14 @@ def title_of(benchmark: str) -> str:
 
 def meanings(scoring: Scoring) -> dict[str, str]:
     """A sentence that defines each headline figure."""
-    return {**MEANINGS, "total_score": f"The exam score (OES) also weighs the reasoning: {scoring.in_words}."}
+    return {
+        **MEANINGS,
+        "total_score": f"The exam score (OES) also weighs the reasoning: {scoring.in_words}.",
+        "step_score": (
+            "The step score is the percentage of the points earned with marks for steps; a choice or a blank earns "
+            "them for its final answer, with any part credit that its paper states."
+        ),
+    }
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:
@@ -106,6 +115,10 @@ def row_notes(row: Row, ranked_by: str) -> Iterator[Notice]:
         is_unranked = ranked_by == "total_score"
         cure = f"Run evaluate-process{', or rank by --figure outcome_score' * is_unranked}."
         yield Notice(f"no exam score (OES){' or rank' * is_unranked}, for want of a critique on {lacking}", (), cure)
+    if row.bounds("step_score") and not row.bounds("accuracy"):
+        keys = dict.fromkeys(one.key for one in row.attempts if one.state == MARKED and one.script.step_points is None)
+        text = f"no step score, for want of step marks on {counted(len(keys), 'question')}"
+        yield Notice(text, (), "Run evaluate --steps.")
     if IMPORTED in row.method.prompts:
         yield Notice("its replies were imported, so their prompts and sampling are not known")
     if row.method.merged:
@@ -159,7 +172,7 @@ def warnings(table: Table, *, is_filtered: bool) -> Iterator[Notice]:
 
 def differences(first: Method, second: Method, figure: str) -> list[str]:
     """What sets two models apart besides themselves, on this score."""
-    aspects = (aspect for aspect in _DIFFERENCES if aspect != "critics" or CRITIQUES in SCORES[figure].needs)
+    aspects = (aspect for aspect in _DIFFERENCES if _ONLY_FOR.get(aspect) in (None, *SCORES[figure].needs))
     return [f"They {_DIFFERENCES[aspect]}." for aspect in aspects if _differ(aspect, [first, second])]
 
 
@@ -192,7 +205,7 @@ def _left_out(table: Table, why: str) -> list[str]:
 # The methods paragraph
 
 
-def paragraph(table: Table, notices: Sequence[Notice], has_translations: bool) -> str:
+def paragraph(table: Table, notices: Sequence[Notice], has_translations: bool, on_steps: str = "") -> str:
     rows = [row for row in table.rows if any(attempt.script.reply for attempt in row.attempts)]
     if not rows:
         return ""
@@ -200,6 +213,7 @@ def paragraph(table: Table, notices: Sequence[Notice], has_translations: bool) -
         _solving(table, rows),
         _marking(rows),
         _scoring(table, rows),
+        filter(None, [on_steps]),
         (f"{notice.text}." for notice in notices),
         _testing(table, rows, has_translations),
         _auditing(table),

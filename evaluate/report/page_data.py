@@ -15,6 +15,7 @@ from ..files.storage import json_bytes
 from ..questions.damage import why_damaged
 from ..records import BLANK, CHOICE, OPEN, PROOF, Mark
 from ..typesetting import figure_url
+from . import steps
 from .columns import HEADLINES, SCORES
 from .results import MARKED, Attempt, Item, Table
 from .spool import Spool, Spooled
@@ -66,7 +67,8 @@ def report_index(table: Table, archive: "Archive") -> dict[str, Any]:
         for item in table.items
     ]
     critiqued = any(row.figures["critiqued"] for row in table.rows)
-    return {**results_index(table), "name": table.name, "critiqued": critiqued, "items": items}
+    marks = steps.page_index(table, archive.attempts)
+    return {**results_index(table), **marks, "name": table.name, "critiqued": critiqued, "items": items}
 
 
 def _question(item: Item, archive: "Archive") -> dict[str, Any]:
@@ -102,7 +104,8 @@ def _brief(attempt: Attempt) -> list[Any]:
         _tags(attempt),
         script.reply and script.reply.id,
     ]
-    if correction := attempt.uncorrected and script.correction:
+    correction = script.correction if attempt.uncorrected else None
+    if correction and (correction.points, correction.errors) != (None, None):  # `steps.py` has those of single steps
         corrected = None if correction.points is None else points
         brief.append({"points": corrected, "errors": correction.errors, "note": correction.note})
     return brief
@@ -193,6 +196,7 @@ def _texts(attempt: Attempt) -> dict[str, Any]:
         "reply": _fields(script.reply, "text", "reasoning", "refusal", "tokens", "seconds", "cost"),
         "mark": _mark(script.mark),
         "critique": _judged(script.critique, "critic", "errors"),
+        "steps": steps.page_texts(script.steps or attempt.script.steps),
         "problem": script.problem,
         "whyLeftOut": attempt.why_left_out,
     }

@@ -20,13 +20,13 @@ from . import listings, methods
 from .columns import HEADLINES, SCORES
 from .findings import FILTERS, TOPIC
 from .page_data import KINDS, Archive, report_index, results_index
-from .results import Estimate, Group, Notice, Row, Table
+from .results import Estimate, ExamPaper, Grade, Group, Notice, Row, Sitting, Table
 from .spool import Spool
 
 HERE = Path(__file__).with_name("web")
 SCRIPTS = (
     *("archive.js", "route.js", "results.js", "search.js", "script.js", "corrections.js", "correcting.js"),
-    *("suspects.js", "filters.js", "browse.js", "report.js"),
+    *("steps.js", "suspects.js", "filters.js", "browse.js", "report.js"),
 )
 LARGEST_FILE_BYTES = 50_000_000
 _PART = re.compile(r"[0-9a-f]{16}\.js")
@@ -59,7 +59,7 @@ def write_page(path: Path, table: Table, *, single_file: bool = False) -> Path:
         return render_document(
             HERE / "report.html",
             [HERE / name for name in SCRIPTS],
-            [SCREEN_STYLE, HERE / "results.css", HERE / "report.css"],
+            [SCREEN_STYLE, HERE / "results.css", HERE / "report.css", HERE / "steps.css"],
             loads_scripts=beside,
             index={**index, "folder": folder.name if beside else ""},
             bulk=() if beside else archive.parts(),
@@ -137,6 +137,7 @@ def _without_content(table: Table) -> Table:
         table,
         items=(),
         suspect_keys=(),
+        papers=tuple(_only_grades(paper) for paper in table.papers if paper.has_a_grade),
         warnings=tuple(Notice(warning.text) for warning in table.warnings),
         rows=tuple(replace(row, attempts=(), missing=()) for row in table.rows),
         breakdowns=tuple(
@@ -145,11 +146,20 @@ def _without_content(table: Table) -> Table:
     )
 
 
+def _only_grades(paper: ExamPaper) -> ExamPaper:
+    grades = {
+        model: Grade(grade.points, tuple(Sitting(one.points) for one in grade.sittings))
+        for model, grade in paper.grades.items()
+    }
+    return replace(paper, keys=(), numbers=(), grades=grades)
+
+
 def _without_paths(table: Table) -> Table:
     names = []
     for row in table.rows:
         made = row.method
         names += [row.model, *made.verifiers, *made.critics, *made.readers, *made.embedded]
+        names += [*made.step_verifiers, *made.drafters]
         names += [name for fact in ("model", "served as") for name in made.settings.get(fact, "").split("; ")]
     names += [verifier.name for verifier in (table.panel.verifiers if table.panel else ())]
     short = _short_names(names)
@@ -207,6 +217,7 @@ def _context(table: Table, plots: Iterable[Any], *, public: bool) -> dict[str, A
         "public": public,
         "scores": [SCORES[name] for name in names if any(row.estimate(name) or row.bounds(name) for row in table.rows)],
         "ranking": SCORES[table.ranked_by],
+        "has_steps": "step_score" in table.rows[0].figures,
         "grids": grids,
         "kinds": KINDS,
         "say": {function.__name__: function for function in _SAY},

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import combinations
 
 from ..errors import InputError
-from ..records import Mark, Question, Script
+from ..records import Mark, Question, Script, StepMarks
 from .results import LEFT_OUT, MARKED, MISSING, UNDECIDED, Attempt, Item, Method, RunInfo
 
 # Why a question is left out.
@@ -38,6 +38,9 @@ class MarkedRun:
     rules_only: frozenset[str] = frozenset()  # the models that were last marked without judges
     overlapping: frozenset[str] = frozenset()  # ids of the runs that share its replies: a split and its subjects
     unselected: frozenset[str] = frozenset()  # ids of the paper's other questions
+    paper: Sequence[Question] = ()  # all that its source holds
+    damaged: Collection[str] = ()  # ids of those that were left out for that
+    is_a_file: bool = False  # and not a split of a dataset
 
 
 @dataclass(frozen=True)
@@ -154,6 +157,7 @@ def _fullest(versions: Sequence[Samples]) -> Samples:
         key=lambda samples: [
             sum(not attempt.is_unknown for attempt in samples),
             sum(attempt.script.critique is not None for attempt in samples),
+            sum(attempt.script.steps is not None for attempt in samples),
             sum(attempt.script.reply is not None for attempt in samples),
             samples[0].run,
         ],
@@ -192,6 +196,9 @@ def with_missing_settled(pool: Pool, rule: str | None) -> Pool:
     ]
     if rule == "zero":
         zeroed = {model: [tuple(map(_counted_wrong, samples)) for samples in pool.attempts[model]] for model in started}
+        for model, own in zeroed.items():
+            if any(one.script.steps for samples in own for one in samples):
+                zeroed[model] = [tuple(map(_with_no_steps_earned, samples)) for samples in own]
         return Pool(pool.items, {**pool.attempts, **zeroed})
 
     def settled(place: int, samples: Samples) -> Samples:
@@ -207,6 +214,13 @@ def _counted_wrong(attempt: Attempt) -> Attempt:
     reason = f"It has no mark, and counts as wrong. {attempt.script.problem}".strip()
     mark = Mark(0.0, False, "", reason, COUNTED_WRONG)
     return replace(attempt, script=replace(attempt.script, mark=mark), state=MARKED)
+
+
+def _with_no_steps_earned(attempt: Attempt) -> Attempt:
+    if attempt.state == LEFT_OUT or attempt.script.step_points is not None:
+        return attempt
+    reason = f"It has no step marks, and counts as 0. {attempt.script.problem}".strip()
+    return replace(attempt, script=replace(attempt.script, steps=StepMarks(0.0, COUNTED_WRONG, reason)))
 
 
 def filtered(pool: Pool, rule: Filter) -> Pool:

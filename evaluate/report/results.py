@@ -71,6 +71,8 @@ class Method:
     verifiers: tuple[str, ...] = ()
     critics: tuple[str, ...] = ()
     readers: tuple[str, ...] = ()
+    step_verifiers: tuple[str, ...] = ()
+    drafters: tuple[str, ...] = ()  # of marking schemes
     sampling: tuple[str, ...] = ()  # such as "temperature 0.6"
     without_figures: bool = False  # it answered questions that have figures, and was not shown them
     merged: bool = False  # replies came from someone else's predictions folder
@@ -230,6 +232,35 @@ class SuspectKey:
 
 
 @dataclass(frozen=True)
+class Sitting:
+    """One sample of each of a paper's questions."""
+
+    points: float
+    passed_over: tuple[str, ...] = ()  # keys of the electives that do not count
+
+
+@dataclass(frozen=True)
+class Grade:
+    points: float | None = None  # the mean over its sittings
+    sittings: tuple[Sitting, ...] = ()
+    why_none: str = ""
+
+
+@dataclass(frozen=True)
+class ExamPaper:
+    name: str
+    keys: tuple[str, ...]  # of its items, in the printed order
+    numbers: tuple[str, ...]  # as printed; empty for a question that states none
+    total: float | None = None  # None if no model can have a grade
+    grades: Mapping[str, Grade] = field(default_factory=dict)  # by model
+    why_none: str = ""
+
+    @property
+    def has_a_grade(self) -> bool:
+        return any(grade.points is not None for grade in self.grades.values())
+
+
+@dataclass(frozen=True)
 class Notice:
     """What a reader of the numbers must be told. A page links to the questions where other outputs list them."""
 
@@ -283,6 +314,7 @@ class Table:
     panel: PanelAgreement | None = None
     audits: tuple[Audit, ...] = ()
     suspect_keys: tuple[SuspectKey, ...] = ()
+    papers: tuple[ExamPaper, ...] = ()  # with their exam grades
     warnings: tuple[Notice, ...] = ()
     provenance: Provenance = Provenance()
     meanings: Mapping[str, str] = field(default_factory=dict)  # a sentence that defines each headline score

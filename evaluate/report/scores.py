@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..grading import choice_key
 from ..grading.votes import length_weight, process_scores
 from ..records import CHOICE, SOLVER, Script, Spend
-from .columns import CRITIQUES, ERROR_KINDS, FULL_BUDGET, HEADLINES, SCORES, TOKENS, Replies
+from .columns import CRITIQUES, ERROR_KINDS, FULL_BUDGET, HEADLINES, SCORES, STEPS, TOKENS, Replies
 from .pool import COUNTED_WRONG, FILTERED, UNFINISHED, Pool, Samples
 from .results import LEFT_OUT, MISSING, UNDECIDED, Comparison, Estimate, Group, Row
 from .statistics import (
@@ -120,6 +120,8 @@ class Marks:
 
         right = _array([script.mark and script.mark.correct for script in scripts])
         earned = _array([script.mark and script.mark.points for script in scripts])
+        self.has_steps = any(script.steps for script in scripts)
+        for_steps = _array([script.step_points for script in scripts])
         full, process = points[self.places], np.vectorize(functools.cache(scoring.process), otypes=[float, float])
         had_error = {
             kind: _array([script.critique and getattr(script.critique, kind.lower()) for script in scripts])
@@ -134,6 +136,7 @@ class Marks:
                 points=outcome,
                 reasoning_points=reasoning * ~self.is_blank,
                 total_points=total * ~self.is_blank,
+                step_points=np.where(np.isnan(for_steps), full * best, for_steps),
                 without_error={
                     kind: np.where(self.is_blank, np.nan, np.nan_to_num(1 - had, nan=best))
                     for kind, had in had_error.items()
@@ -185,6 +188,7 @@ class Scoreboard:
         self.everything: Places = np.array(pool.counted, dtype=np.intp)
         self._samples = np.array([marks.samples for marks in self.marks.values()])
         self._clusters = np.array(pool.clusters)
+        self.has_steps = any(marks.has_steps for marks in self.marks.values())
         self._headlines = {name: self._earned(name) for name in HEADLINES}
         self._groups: dict[tuple[bytes, str | None], Group] = {}
 
@@ -208,6 +212,8 @@ class Scoreboard:
     def scores(self, name: str, places: Places, *, interval: bool, bounds: bool = True) -> dict[str, Figures]:
         """Each model's score. If any is unknown, all have bounds too: a known score is its own."""
         earned = self.earned(name)
+        if STEPS in SCORES[name].needs and not self.has_steps:  # the table then has no such columns
+            return {model: {} for model in self.models}
         least, most, possible = (one[:, places].sum(axis=1) for one in (earned.least, earned.most, earned.possible))
         bounds &= any(has and not known for has, known in zip(earned.has_input, earned.is_known, strict=True))
         if interval:
@@ -292,8 +298,9 @@ class Scoreboard:
         least = np.array([marks.per_question(score.earned(marks.worst)) for marks in everyone])
         most = np.array([marks.per_question(score.earned(marks.best)) for marks in everyone])
         lacks_critiques = CRITIQUES in score.needs and not any(marks.has_critiques for marks in everyone)
+        lacks_input = lacks_critiques or (STEPS in score.needs and not self.has_steps)
         has_input = [
-            not lacks_critiques and not (TOKENS in score.needs and np.isnan(marks.tokens).all()) for marks in everyone
+            not lacks_input and not (TOKENS in score.needs and np.isnan(marks.tokens).all()) for marks in everyone
         ]
         is_known = [
             has_input[row] and model in self.complete and np.array_equal(least[row], most[row], equal_nan=True)
@@ -304,7 +311,7 @@ class Scoreboard:
 
     def _ranked(self, rows: Sequence[Row], ranked_by: str, places: Places) -> list[Row]:
         ordered = sorted(rows, key=lambda row: best_first(row.figures, ranked_by))
-        scored = [row.model for row in ordered if row.figures[ranked_by] is not None]
+        scored = [row.model for row in ordered if row.figures.get(ranked_by) is not None]
         ranks, ties = dict.fromkeys(scored, 1), defaultdict(list)
         for pair in self.compare(scored, ranked_by, places):
             if pair.tied:
@@ -323,6 +330,8 @@ class Scoreboard:
         unmarked = np.array([bool(script.reply and not script.mark) for script in marks.scripts], dtype=bool)
         unfinished = {one.key for one in attempts if one.why_left_out == UNFINISHED or _is_counted_wrong(one.script)}
         optional = {"unjudged": sum(one.state == UNDECIDED for one in attempts), "unfinished": len(unfinished)}
+        drafted = {one.key for one in attempts if one.script.steps and one.script.steps.scheme.drafted_by}
+        optional["model_written_schemes"] = len(drafted)
         return {
             "total_point_value": float(self.points[marks.samples > 0].sum()),
             "truncated": sum(reply.truncated for reply in replies),

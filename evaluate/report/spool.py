@@ -71,6 +71,9 @@ class Spool:
             mark = replace(mark, votes=tuple(self._spooled(vote, "text") for vote in mark.votes))
         if critique and len(critique.text) > LONG:
             critique = self._spooled(critique, "text")
+        if (steps := script.steps) and any(len(vote.text) > LONG for vote in steps.votes):
+            votes = tuple(self._spooled(vote, "text") for vote in steps.votes)
+            script = replace(script, steps=replace(steps, votes=votes))
         is_light = reply is script.reply and mark is script.mark and critique is script.critique
         return script if is_light else replace(script, reply=reply, mark=mark, critique=critique)
 

@@ -7,10 +7,11 @@ from ..benchmarks.protocol import Summary
 from ..dates import Period
 from ..errors import InputError
 from ..records import Script
-from . import findings, methods
+from . import findings, methods, steps
 from .audit import with_audits
 from .columns import HEADLINES, SCORES, columns_for, is_ours
 from .contamination import with_contamination
+from .grades import with_grades
 from .pool import MODES, Filter, MarkedRun, Pool, filtered, pool_runs, with_missing_settled
 from .results import RUN, Comparison, Method, Notice, Provenance, Row, Table
 from .scores import ReferenceScoring, Scoreboard, Scoring
@@ -48,6 +49,7 @@ def build_table(name: str, runs: Sequence[MarkedRun], options: TableOptions | No
     rows = [_described(row, runs, board, options) for row in board.leaderboard(ranked_by)]
     rows, untold = with_contamination(rows, board)
     rows, audits, unaudited = with_audits(rows, board.pool)
+    rows, papers = with_grades(rows, runs, board.pool)
     columns = columns_for(figure for row in rows for figure in row.figures)
     rows = [replace(row, figures={column.name: row.figures.get(column.name) for column in columns}) for row in rows]
     comparisons = {figure: _comparisons(board, rows, figure) for figure in dict.fromkeys([ranked_by, *HEADLINES])}
@@ -68,6 +70,7 @@ def build_table(name: str, runs: Sequence[MarkedRun], options: TableOptions | No
         panel=findings.panel_agreement(board.pool),
         audits=tuple(audits),
         suspect_keys=findings.suspect_keys(board.pool),
+        papers=papers,
         provenance=replace(
             options.provenance,
             runs=tuple(run.info for run in runs),
@@ -77,11 +80,18 @@ def build_table(name: str, runs: Sequence[MarkedRun], options: TableOptions | No
         ),
         meanings=methods.meanings(options.scoring),
     )
+    drafts = list(steps.notices(rows))
     has_translations = len(set(board.pool.clusters)) < len(board.pool.items)
     return replace(
         table,
-        warnings=(*methods.warnings(table, is_filtered=bool(options.filter)), *options.notices, *untold, *unaudited),
-        methods=methods.paragraph(table, options.notices, has_translations),
+        warnings=(
+            *methods.warnings(table, is_filtered=bool(options.filter)),
+            *options.notices,
+            *drafts,
+            *untold,
+            *unaudited,
+        ),
+        methods=methods.paragraph(table, [*options.notices, *drafts], has_translations, steps.method(table)),
     )
 
 
@@ -117,6 +127,7 @@ def _method(stated: Sequence[Method], scripts: Sequence[Script]) -> Method:
     verifiers = {vote.verifier for script in scripts if script.mark for vote in script.mark.votes}
     readers = {script.mark.reading.reader for script in scripts if script.mark and script.mark.reading}
     critics = {script.critique.critic for script in scripts if script.critique}
+    marked = [script.steps for script in scripts if script.steps]
     names = _distinct(method.settings for method in stated)
     return replace(
         next((method for method in stated if method.series), Method()),
@@ -125,6 +136,8 @@ def _method(stated: Sequence[Method], scripts: Sequence[Script]) -> Method:
         verifiers=tuple(sorted(verifiers)),
         critics=tuple(sorted(filter(None, critics))),
         readers=tuple(sorted(readers)),
+        step_verifiers=tuple(sorted({vote.verifier for own in marked for vote in own.votes})),
+        drafters=tuple(sorted({own.scheme.drafted_by for own in marked} - {""})),
         sampling=_distinct(method.sampling for method in stated),
         without_figures=any(method.without_figures for method in stated),
         merged=any(method.merged for method in stated),

@@ -22,7 +22,7 @@ from .columns import HEADLINES, is_ours
 from .results import Row, Table
 
 PROJECT = "livek12bench"
-_ALSO_SENT = ("mean_length", "truncated", "refused", "missing", "cost_usd")
+_ALSO_SENT = ("mean_length", "truncated", "refused", "missing", "cost_usd", "exam_grade")
 Curve = Sequence[tuple[int, Mapping[str, float]]]  # steps, each with its figures by name
 
 

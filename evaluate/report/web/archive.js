@@ -5,12 +5,28 @@ const Archive = (() => {
   const table = JSON.parse(byId("index").textContent);
   const KEPT_BLOCKS = 6;
   const kept = new Map();
+  const verdictOf = (points, most) => (points >= most ? "right" : points > 0 ? "part" : "wrong");
 
   for (const item of table.items) {
     item.attempts = item.attempts.map(([model, sample, points, errors, verdict, tags, replyId, override], position) => (
       { item, model: table.models[model], sample, position, points, errors, verdict, tags, replyId, override }
     ));
   }
+
+  // A step is corrected as a reply is, so each of `awards` has the shape of an attempt, on an item of the step's points.
+  table.stepMarks.forEach((marks, place) => table.items[place].attempts.forEach((attempt, position) => {
+    if (!marks[position]) return;
+    const [points, scheme, awards, notes] = marks[position];
+    const { origin, steps } = table.schemes[scheme];
+    const award = (points, at) => {
+      const note = new Map(notes).get(at);
+      const override = note === undefined ? undefined : { points, errors: null, note };
+      const item = { key: attempt.item.key, run: attempt.item.run, points: steps[at].points };
+      const step = { ...steps[at], number: at + 1 };
+      return { ...attempt, item, step, points, errors: null, override, verdict: verdictOf(points, item.points) };
+    };
+    attempt.steps = { points, origin, item: attempt.item, verdict: verdictOf(points, attempt.item.points), awards: awards.map(award) };
+  }));
 
   async function fromThisFile(name) {
     while (!byId(name)?.nextSibling && document.readyState === "loading") {

@@ -44,18 +44,18 @@ const Correcting = (() => {
       reset();
     };
     reset();
-    return el("details.correction", { open: Boolean(Corrections.of(attempt)), reset }, el("summary", "Correct this mark"),
+    return el("details.correction", { open: Boolean(Corrections.of(attempt)), reset }, el("summary", `Correct this ${attempt.step ? "step" : "mark"}`),
       el("div.row",
         el("label.field.points", el("span", `Points, of ${most}`), points),
         el("label.field.grow", el("span", "Note"), note),
-        el("label.field.errors", { hidden: !Archive.table.critiqued }, el("span", "Errors"), errors)),
+        el("label.field.errors", { hidden: !Archive.table.critiqued || Boolean(attempt.step) }, el("span", "Errors"), errors)),
       el("div.row", status, undo));
   }
 
-  function line({ model, key, sample, attempt }, ...said) {
+  function line({ model, key, sample, step, attempt }, ...said) {
     const link = Route.link({ view: "scripts", q: key, show: model, sample: String(sample) }, {});
     return el("div.line",
-      el("div.row", attempt ? el("a", { href: link }, key) : key, el("span.soft.grow", model, sample > 0 && `, sample ${sample + 1}`), attempt && pointsTag(attempt)),
+      el("div.row", attempt ? el("a", { href: link }, key) : key, el("span.soft.grow", model, sample > 0 && `, sample ${sample + 1}`, step && `, step ${step.number}`), attempt && pointsTag(attempt)),
       said);
   }
 
@@ -70,8 +70,7 @@ const Correcting = (() => {
   }
 
   function show() {
-    const [drafts, { items }] = [Corrections.all(), Archive.table];
-    const applied = items.flatMap((item) => item.attempts.filter(({ override }) => override));
+    const [drafts, applied] = [Corrections.all(), Corrections.stored()];
     const unread = drafts.filter(({ problem }) => problem).length;
     fill(byId("corrections"),
       el("section.card",

@@ -8,7 +8,8 @@
 const Corrections = (() => {
   const { table } = Archive;
   const PREFIX = `livek12bench-correction 1 ${JSON.stringify([location.pathname, table.name])} `;
-  const nameOf = ({ model, item, sample }) => JSON.stringify([model, item.key, sample]);
+  const nameOf = ({ model, item, sample, step }) => JSON.stringify([model, item.key, sample, ...(step ? [step.number, step.id] : [])]);
+  const withSteps = (attempt) => [attempt, ...(attempt.steps?.awards ?? [])];
   const items = new Map(table.items.map((item) => [item.key, item]));
   const drafts = new Map(); // by `nameOf`
   const watchers = [];
@@ -34,9 +35,9 @@ const Corrections = (() => {
 
   /** A draft with what it means. Its `attempt` is absent if the report has since been built without that script. */
   function pending(name) {
-    const [[model, key, sample], draft] = [JSON.parse(name), drafts.get(name)];
-    const attempt = items.get(key)?.attempts.find((one) => one.model === model && one.sample === sample);
-    return { name, model, key, sample, attempt, ...draft, note: draft.note.trim(), ...read(draft, attempt?.item.points ?? draft.most) };
+    const [[model, key, sample, number, id], draft] = [JSON.parse(name), drafts.get(name)];
+    const attempt = items.get(key)?.attempts.flatMap(withSteps).find((one) => nameOf(one) === name);
+    return { name, model, key, sample, step: number && { number, id }, attempt, ...draft, note: draft.note.trim(), ...read(draft, attempt?.item.points ?? draft.most) };
   }
 
   function changesNothing({ attempt, replyId, value, count, note, problem }) {
@@ -73,6 +74,7 @@ const Corrections = (() => {
   const changed = (elsewhere = false) => watchers.forEach((watcher) => watcher(elsewhere));
   const all = () => [...drafts.keys()].map(pending).filter((one) => !changesNothing(one));
   const of = (attempt) => (drafts.has(nameOf(attempt)) ? pending(nameOf(attempt)) : null);
+  const stored = () => table.items.flatMap((item) => item.attempts.flatMap(withSteps).filter(({ override }) => override));
 
   function discard(name) {
     keep(name, null);
@@ -97,18 +99,21 @@ const Corrections = (() => {
   function download(listed = []) {
     const typed = all();
     if (typed.some(({ problem }) => problem)) return Route.go({ view: "corrections" });
-    const overridden = table.items.flatMap((item) => item.attempts.filter((attempt) => attempt.override));
-    const rows = [...new Set([...overridden, ...typed.map(({ attempt }) => attempt).filter(Boolean), ...listed])].map((attempt) => {
+    const attempts = new Set([...stored(), ...typed.map(({ attempt }) => attempt).filter(Boolean), ...listed]);
+    const stepCells = (step) => (table.stepMarks.length || step ? [step?.number, step?.id] : []);
+    // Withdrawing a reply's correction withdraws those of its steps, so the steps come last.
+    const rows = [...attempts].sort((one, other) => Boolean(one.step) - Boolean(other.step)).map((attempt) => {
       const { item, override } = attempt;
       const { value, count, note } = of(attempt) ?? { value: override?.points, count: override?.errors, note: override?.note };
       const orWithdrawn = (now, before) => now ?? (typeof before === "number" ? "withdraw" : "");
       return [attempt.model, item.key, orWithdrawn(value, override?.points), note, orWithdrawn(count, override?.errors),
-        attempt.sample, attempt.points, item.points, item.run, attempt.replyId];
+        attempt.sample, attempt.points, item.points, item.run, attempt.replyId, ...stepCells(attempt.step)];
     });
-    for (const { attempt, model, key, value, count, note, sample, most, run, replyId } of typed) {
-      if (!attempt) rows.push([model, key, value ?? (count === null ? "withdraw" : ""), note, count, sample, "", most, run, replyId]);
+    for (const { attempt, model, key, value, count, note, sample, most, run, replyId, step } of typed) {
+      if (!attempt) rows.push([model, key, value ?? (count === null ? "withdraw" : ""), note, count, sample, "", most, run, replyId, ...stepCells(step)]);
     }
     const header = ["model", "id", "points", "note", "errors", "sample", "current_points", "out_of", "run", "reply_id"];
+    if (rows.some((row) => row.length > header.length)) header.push("step", "step_id");
     // Excel needs the byte order mark to read UTF-8.
     const file = new Blob(["\ufeff", ...[header, ...rows].map((row) => `${row.map(cell).join(",")}\r\n`)], { type: "text/csv" });
     el("a", { href: URL.createObjectURL(file), download: "overrides.csv" }).click();
@@ -125,5 +130,5 @@ const Corrections = (() => {
   });
   addEventListener("beforeunload", (event) => !kept && all().some(({ exported }) => !exported) && event.preventDefault());
 
-  return { all, of, type, discard, download, typed: (attempt) => drafts.get(nameOf(attempt)), areKept: () => kept, watch: (watcher) => watchers.push(watcher) };
+  return { all, of, stored, type, discard, download, typed: (attempt) => drafts.get(nameOf(attempt)), areKept: () => kept, watch: (watcher) => watchers.push(watcher) };
 })();

@@ -24,6 +24,7 @@
     if (entering && returning) scrollTo(0, tops.get(view) ?? 0);
     if (view === "corrections") Correcting.show();
     if (view === "suspects" && !byId("suspect-list").firstChild) await showSuspects(byId("suspect-list"));
+    if (view === "paper") await MarkedPaper.show(state);
     if (view === "scripts") await Browse.show(state);
   }
 

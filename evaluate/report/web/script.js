@@ -93,6 +93,7 @@ class QuestionView {
       mark ? this.mark(mark) : !this.texts.error && el(problem ? "p.notice" : "p.soft", unmarked),
       attempt.replyId && Correcting.form(attempt),
       mark && this.judges(mark),
+      mark && Steps.section(this, attempt),
       critique && this.critique(critique, attempt),
       reply && this.reply(reply));
   }
