@@ -58,7 +58,8 @@ def steps_from_mark(question: Question, mark: Mark) -> StepMarks | None:
     if key := choice_key(question):
         stated = None if mark.reason == NO_BOX else stated_credit(question, frozenset(mark.extracted), key)
         if stated is None:
-            return StepMarks(mark.points, mark.marked_by, mark.reason)
+            is_part = not mark.points and mark.extracted and set(mark.extracted) < key and mark.reason != NO_BOX
+            return StepMarks(mark.points, mark.marked_by, mark.reason + "; no part credit is stated" * bool(is_part))
         return StepMarks(stated, mark.marked_by, f"chose {mark.extracted}, for which the paper gives {stated:g}")
     if steps and mark.reason != NO_BOX:
         return _by_blank(question, steps, mark)
@@ -133,14 +134,34 @@ def panel_steps(scheme: Scheme, votes: Sequence[StepVote]) -> StepMarks:
     totals = [vote.points for vote in votes]
     low, high = typical(statistics.median_low(totals)), typical(statistics.median_high(totals))
     awards = tuple((one + other) / 2 for one, other in zip(low.awards, high.awards, strict=True))
-    reason = "the median of " + ", ".join(f"{vote.verifier} {vote.points:g}" for vote in votes)
+    whose = f"{low.verifier}'s" if low is high else f"the mean of {low.verifier}'s and {high.verifier}'s"
+    others = ", ".join(f"{vote.verifier} gave {vote.points:g}" for vote in votes)
+    reason = f"the marks are {whose}" + f", the panel's median ({others})" * (len(votes) > 1)
     return StepMarks(statistics.median(totals), PANEL, reason, scheme, awards, tuple(votes))
 
 
 # Reading a verifier's awards. Anything but a plain row of possible points is unsure
 
 _AWARD = re.compile(r"(\d{1,3}(?:\.\d{1,2})?)(?: ?/ ?(\d{1,3}(?:\.\d{1,2})?))? ?(?:分|points?|pts?|marks?)?", re.I)
-_OPENS_A_VERDICT = re.compile(r"\W*(?:(?:final )?(?:verdict|marks|points|awards?|scores?)|(?:各步)?[得评]分)?\W*", re.I)
+_OPENS_A_VERDICT = re.compile(
+    r"(?:\W|\b(?:so|thus|therefore|hence|the|my|final|verdict|line|answer|marks|points|awards?|scores?|is|are)\b"
+    r"|综上所述|综上|所以|因此|最终|各步|[得评]分|结[论果]|如下|为)*",
+    re.IGNORECASE,
+)
+_JOINS_BOXES = re.compile(r"(?:[\s$*`,;，；、+&|~-]|\\(?:q?quad|[\\()\[\],;: ]))*")
+_TOTAL = re.compile(
+    r"\W*(?:=|(?:the )?total(?: score| marks?| points| is)*|总分|合计|共计?)\W*(?:boxed\{)?(\d+(?:\.\d+)?)\}?"
+    r"(?: ?(?:/|out of) ?\d+)? ?(?:分|points?|marks?)?\W*",
+    re.IGNORECASE,
+)
+_COURTESY = re.compile(r"(?:(?:please )?let me know|(?:I )?hope th|希望|如有)\D*", re.IGNORECASE)
+_END_OF_SENTENCE = re.compile(r"[.!;\n。！；]")
+_LABEL = re.compile("VERDICT-[0-9a-f]{6}", re.IGNORECASE)
+_MARKUP = re.compile(r"</?answer>|\\text(?:bf)?\{")
+_SUPPOSES = re.compile(
+    r"^\W*(?:(?:if|unless|assuming|otherwise|or|alternatively|for example)\b|如果|假如|若|或|例如)", re.I
+)
+_NEARBY = 400
 _STEP_HEADINGS = [
     re.compile(rf"^[ \t*#>|_•-]*{heading}[ \t*_]*[:：.．、)）|—–-]?[ \t*_]*", re.MULTILINE | re.IGNORECASE)
     for heading in (r"(?:step|步骤|第) ?(\d+)(?!\d)(?: ?步)?", r"(\d+)(?=[ *]*(?:[)）、:：|]|[.．]\D))")
@@ -154,18 +175,45 @@ def read_step_vote(
     said = judges_answer(text, reply)
     has_label = nonce_of(reply).lower() in said.lower()
     boxes = labelled_boxes(said, reply) if has_label else _closing_row(said, (reply, *reference))
-    if len(boxes) != len(steps):
+    if not (boxes and boxes[-1].closed):
         return None
-    awards = [award for box, step in zip(boxes, steps, strict=True) if (award := _as_award(box, step)) is not None]
-    return StepVote(verifier, tuple(awards), text) if len(awards) == len(steps) else None
+    cells = [cell for box in boxes for cell in (box.content.split(",") if len(boxes) == 1 else [box.content])]
+    if len(cells) != len(steps):
+        return None
+    found = (_as_award(cell, number, step) for number, (cell, step) in enumerate(zip(cells, steps, strict=True), 1))
+    vote = StepVote(verifier, tuple(award for award in found if award is not None), text)
+    return vote if len(vote.awards) == len(steps) and _stands_alone(said, boxes, vote.points) else None
 
 
-def _as_award(box: Box, step: Step) -> float | None:
+def _as_award(cell: str, number: int, step: Step) -> float | None:
     """A box with 3/4 gives 3 of a step's 4 points, but 1/2 may be half a point."""
-    match = _AWARD.fullmatch(plain(box.content).strip("{}")) if box.closed and "frac" not in box.content else None
+    written = re.sub(rf"^p_?\{{?{number}\}}? ?= ?", "", plain(cell).strip("{}"))  # as the prompt names it
+    match = None if "frac" in cell else _AWARD.fullmatch(written)
     if not match or (match[2] and (float(match[2]) != step.points or (match[1], match[2]) == ("1", "2"))):
         return None
     return award if (award := float(match[1])) in possible_awards(step) else None
+
+
+def _stands_alone(said: str, boxes: Sequence[Box], total: float) -> bool:
+    """Other words around a row may hedge it or take it back, so only those that are known to be harmless pass."""
+    gaps = [said[box.end : after.start] for box, after in itertools.pairwise(boxes)]
+    is_one_row = all(map(_JOINS_BOXES.fullmatch, gaps)) and len({gap.count("\n") for gap in gaps}) < 2
+    before, after = (_MARKUP.sub("", text) for text in (said[: boxes[0].start], said[boxes[-1].end :]))
+    *earlier, _ = passages = _LABEL.split(before)
+    before = earlier[-1] if earlier else before
+    row = [plain(box.content) for box in boxes]
+    rivals = ([plain(box.content) for box in locate_boxes(one.partition("\n")[0])] for one in passages[1:-1])
+    if not is_one_row or after.startswith(("?", "？")) or any(one != row and "".join(one).isdigit() for one in rivals):
+        return False
+    # A line of its own with the nonce needs no lead. Without the nonce, the line above may be a heading.
+    lead = _END_OF_SENTENCE.split(before.rstrip(" \t\n*$\\[("))[-1]
+    is_on_own_line = earlier and not re.search(r"\w", before.rpartition("\n")[2]) and not _SUPPOSES.search(lead)
+    if not (is_on_own_line or _OPENS_A_VERDICT.fullmatch(plain(lead))):
+        return False
+    if earlier and not re.search(r"\w", before) and _STEP_HEADINGS[0].match(after.lstrip("*$` \n")):
+        return not locate_boxes(after)  # the verdict comes first, and then its reasons
+    lines = [line for line in map(plain, after.split("\n")) if re.search(r"\w", line) and not _COURTESY.fullmatch(line)]
+    return all((found := _TOTAL.fullmatch(line)) and float(found[1]) == total for line in lines)
 
 
 def possible_awards(step: Step) -> list[float]:
@@ -175,15 +223,12 @@ def possible_awards(step: Step) -> list[float]:
 
 def _closing_row(said: str, quotable: Sequence[str]) -> list[Box]:
     """Without the nonce, only a last line of nothing but boxes, whose numbers are no answer that it was shown."""
-    line = said.rstrip(" \t\n`$*").removesuffix("\\]").rstrip().rpartition("\n")[2]
-    if not (boxes := locate_boxes(line)) or not _OPENS_A_VERDICT.fullmatch(plain(line[: boxes[0].start])):
-        return []
-    gaps = [line[box.end : after.start] for box, after in itertools.pairwise(boxes)]
-    if any(re.search(r"\w", plain(gap)) for gap in (*gaps, line[boxes[-1].end :])):
-        return []
-    row = [plain(box.content) for box in boxes]
+    start = said.rstrip(" \t\n`$*").removesuffix("\\]").rstrip().rfind("\n") + 1
+    boxes = [box for box in locate_boxes(said) if box.start >= start]
+    row = [cell.strip() for box in boxes for cell in plain(box.content).split(",")]
     for text in quotable:
-        shown = [plain(box.content) for box in locate_boxes(text)] or re.findall(r"\d+(?:\.\d+)?", text[-200:])
+        answers = " ".join(plain(box.content) for box in locate_boxes(text)) or text[-_NEARBY:]
+        shown = re.findall(r"\d+(?:\.\d+)?", answers)
         if any(shown[start : start + len(row)] == row for start in range(len(shown))):
             return []
     return boxes
@@ -194,7 +239,7 @@ def evidence(vote: StepVote) -> list[str]:
     said = re.sub(r"[^\n]*VERDICT-[0-9a-f]{6}(?:\W*(?:boxed\{(?:[^{}]|\{[^{}]*\})*\}|q?quad))*[^\w\n]*", "", vote.text)
     said = split_thinking(said)[1]
     for pattern in _STEP_HEADINGS:
-        found = list(pattern.finditer(said))
+        found = [next(own) for _, own in itertools.groupby(pattern.finditer(said), lambda heading: heading[1])]
         if [int(heading[1]) for heading in found] == list(range(1, len(vote.awards) + 1)):
             ends = [*(heading.start() for heading in found[1:]), len(said)]
             passages = (said[heading.end() : end].strip(" \t\n-") for heading, end in zip(found, ends, strict=True))
@@ -216,7 +261,7 @@ def possible_verdicts(steps: Sequence[Step], reply: str) -> tuple[str, ...]:
 
 # Reading a drafted scheme
 
-_LIST_OF_STEPS = re.compile(r"\[\s*\{")
+_LIST_OF_STEPS = re.compile(r"""\[\s*\{\s*["']""")
 _IN_A_LIST = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\[\]]|,(?=\s*[\]}])""", re.DOTALL)
 _PART_NUMBERS = {
     mark: str(number)
@@ -265,7 +310,9 @@ def _last_list(text: str) -> str:
 
 def _part_path(label: str) -> list[str]:
     """The labels (2)(i), 2.i and (Ⅱ)① all name the first part of the second."""
-    marks = re.findall(r"\d+|[a-z]+|[一二三四五六]", unicodedata.normalize("NFKC", label).lower())
+    marks = re.findall(
+        r"\d+|[a-z]+|[一二三四五六]", unicodedata.normalize("NFKC", re.sub("(?=[①-⑳])", " ", label)).lower()
+    )
     return [_PART_NUMBERS.get(mark, mark) for mark in marks if mark not in ("part", "question")]
 
 

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from ..records import PANEL, Critique, Mark, Reading, Referral, Vote
@@ -171,7 +172,9 @@ def _as_count(box: Box) -> int | None:
 def labelled_boxes(text: str, reply: str) -> list[Box]:
     """The run of boxes after the last nonce with any, if the judge leaves it standing."""
     passages = re.split(nonce_of(reply), text, flags=re.IGNORECASE)
+    start = len(text) + len(nonce_of(reply))
     for before, passage in reversed(list(pairwise(passages))):
+        start -= len(passage) + len(nonce_of(reply))
         boxes = locate_boxes(passage)
         if boxes and not re.search(r"\w", plain(passage[: boxes[0].start])):
             run = boxes[:1]
@@ -181,7 +184,7 @@ def labelled_boxes(text: str, reply: str) -> list[Box]:
                 run.append(box)
             lead, after = _END_OF_SENTENCE.split(before[-_NEARBY:])[-1], passage[run[-1].end :]
             is_hedged = _SUPPOSES.search(lead) or _NAMES_ONE_PART.search(lead) or _RETRACTS.search(after)
-            return [] if is_hedged else run
+            return [] if is_hedged else [replace(one, start=one.start + start, end=one.end + start) for one in run]
     return []
 
 

@@ -227,8 +227,8 @@ def _with_corrections(
         warn(f"Overrides for other runs, models or questions ({len(corrector.unused)}) were not used.")
     if corrector.lapsed:
         warn(
-            f"Overrides for replies or steps that have since been replaced ({len(corrector.lapsed)}) were not used, the first "
-            f"at {corrector.lapsed[0].place}. To correct the new reply, use the new report, or a row with a new note."
+            f"Overrides for replies or steps that have since been replaced ({len(corrector.lapsed)}) were not used, "
+            f"the first at {corrector.lapsed[0].place}. To correct the new one, use the new report, or a new note."
         )
     by_file = defaultdict(list)
     for run_id, script, correction in corrector.changes:

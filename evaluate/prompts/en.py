@@ -90,6 +90,7 @@ Points that the paper prints for its parts:
 - Divide the work into steps in the order of the solution, about one step for every two or three points.
 - Each criterion is a sentence in the question's language. It names the result that the step must reach, with its
   value or formula, in a way that also fits another valid method. Stating a result is not deriving it.
+- Where the question has blanks, or asks for an answer and no working, make each a step that the answer alone earns.
 - Give whole points where the total allows it. They add up to {points}, and in each part to what the paper prints.
 - "part" is the label of the step's sub-question, such as "(1)". Leave it empty if the question has none.
 End with one JSON list, in which every backslash is written twice:
@@ -115,7 +116,7 @@ The candidate's reply:
 {answer}
 
 - A step earns its points only for work that the reply shows. A right final answer from wrong or missing working does
-  not earn the steps that lead to it.
+  not earn the steps that lead to it. A step that asks only for an answer, such as a blank, needs no working.
 - Another valid method earns the same: give each step's points for the work that does its job in that method.
 - Work that follows soundly from an earlier slip earns at most half of its points, unless the scheme says otherwise.
 - Where the scheme has codes, M is for the method, A needs its M, B stands alone, and ft allows an earlier slip.

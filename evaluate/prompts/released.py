@@ -9,8 +9,8 @@ RELEASED = {
         "verifier_prompt_template": ["a3e3ff39177289f1", "df8cf438bde8d51f"],
         "reader_prompt_template": ["6d85f03a06900406"],
         "process_eval_prompt_template": ["a9e292e4ec83d01e", "9bdd8c3ed86c8aa5"],
-        "scheme_prompt_template": ["0eb1f830a8face42"],
-        "steps_prompt_template": ["8945dbe16c5db0f2"],
+        "scheme_prompt_template": ["81afaa3ce35111db"],
+        "steps_prompt_template": ["107e4f621c7e82e9"],
     },
     "zh": {
         "system_prompt": ["779127575bb81636"],
@@ -20,7 +20,7 @@ RELEASED = {
         "verifier_prompt_template": ["0b397bcf58e674f7", "cf6041b51fc261e1"],
         "reader_prompt_template": ["9de30e853f7698e6"],
         "process_eval_prompt_template": ["7a2da7248ba6ddab", "050e9a5ac184ccc0"],
-        "scheme_prompt_template": ["e1f5a56d37e0d817"],
-        "steps_prompt_template": ["e3968e3c922232a6"],
+        "scheme_prompt_template": ["8602528a7d6d9b70"],
+        "steps_prompt_template": ["bae3623f7406a0e3"],
     },
 }

@@ -86,7 +86,7 @@ def export_rows(table: Table) -> Iterator[tuple[str | float | None, ...]]:
                 "\n".join(
                     f"{vote.verifier}: {own[place]}" for vote, own in zip(steps.votes, cited, strict=True) if own
                 ),
-                *(script.reply and script.reply.id, ids[place]),
+                *(script.reply.id if script.reply else None, ids[place]),
             )
 
 

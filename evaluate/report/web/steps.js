@@ -2,14 +2,15 @@
 
 /** A reply's marks, step by step. `view` is the QuestionView that has its texts. */
 const Steps = (() => {
-  const tag = ({ verifier }, points) => el("span.tag", `${verifier} ${shortNumber(points)}`);
+  const tag = ({ verifier }, points) => [verifier, " ", el("span.tag", counted(+shortNumber(points), "point"))];
 
   /** What a verifier who gave the step's points wrote is shown. What the others wrote is folded. */
   function step(view, award, judged) {
     const { number, part, criterion } = award.step;
     const [at, votes] = [number - 1, judged?.votes ?? []];
     const citing = votes.filter(({ cited }) => cited[at]);
-    const lead = citing.find(({ awards }) => awards[at] === judged.awards[at]);
+    const agreeing = citing.filter(({ awards }) => awards[at] === judged.awards[at]);
+    const lead = agreeing.find(({ awards }) => String(awards) === String(judged.awards)) ?? agreeing[0];
     const { override } = award;
     return el("div.step",
       el("div.name", `Step ${number}`, el("span.soft", part)),
@@ -56,6 +57,8 @@ const MarkedPaper = (() => {
 
   const marksOf = (attempt) => (attempt.steps ? pointsTag(attempt.steps) : el("span.tag", isMarked(attempt) ? "no step marks" : attempt.verdict));
 
+  const labelled = (label, content) => el("div.labelled", el("h4", label), content);
+
   function question(view, attempt, number, isPassedOver) {
     const { item, texts, figures } = view;
     const { reply, problem } = texts.attempts?.[attempt.position] ?? {};
@@ -64,10 +67,9 @@ const MarkedPaper = (() => {
       el("div.row", el("h3.grow", `${number}. `, el("a.soft", { href: link }, item.key)),
         isPassedOver && el("span.tag", "an elective that does not count"), marksOf(attempt)),
       Typeset.question(item.text, figures),
-      item.answer.length > 0 && [el("h4", "Key"), el("div.key", item.answer.map((part) => view.answer(part)))],
-      el("h4", "Reply"),
-      el("div.reply", reply?.text.trim() ? view.text(reply.text) : el("p.soft", texts.error?.message || reply?.refusal || problem || "There is none.")),
-      reply && isMarked(attempt) && [el("h4", "Marks"), Steps.body(view, attempt)]);
+      item.answer.length > 0 && labelled("Key", el("div.row.key", item.answer.map((part) => view.answer(part)))),
+      labelled("Reply", reply?.text.trim() ? view.text(reply.text) : el("p.soft", texts.error?.message || reply?.refusal || problem || "There is none.")),
+      reply && isMarked(attempt) && Steps.body(view, attempt));
   }
 
   async function show(state) {
