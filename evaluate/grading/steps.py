@@ -157,6 +157,7 @@ _TOTAL = re.compile(
 _COURTESY = re.compile(r"(?:(?:please )?let me know|(?:I )?hope th|希望|如有)\D*", re.IGNORECASE)
 _END_OF_SENTENCE = re.compile(r"[.!;\n。！；]")
 _LABEL = re.compile("VERDICT-[0-9a-f]{6}", re.IGNORECASE)
+_VERDICT = re.compile(r"[*#`$> ]{0,9}VERDICT-[0-9a-f]{6}(?:\W*(?:boxed\{(?:[^{}]|\{[^{}]*\})*\}|q?quad))*[^\w\n]*")
 _MARKUP = re.compile(r"</?answer>|\\text(?:bf)?\{")
 _SUPPOSES = re.compile(
     r"^\W*(?:(?:if|unless|assuming|otherwise|or|alternatively|for example)\b|如果|假如|若|或|例如)", re.I
@@ -213,7 +214,7 @@ def _stands_alone(said: str, boxes: Sequence[Box], total: float) -> bool:
     if earlier and not re.search(r"\w", before) and _STEP_HEADINGS[0].match(after.lstrip("*$` \n")):
         return not locate_boxes(after)  # the verdict comes first, and then its reasons
     lines = [line for line in map(plain, after.split("\n")) if re.search(r"\w", line) and not _COURTESY.fullmatch(line)]
-    return all((found := _TOTAL.fullmatch(line)) and float(found[1]) == total for line in lines)
+    return all((found := _TOTAL.fullmatch(line[:_NEARBY])) and float(found[1]) == total for line in lines)
 
 
 def possible_awards(step: Step) -> list[float]:
@@ -236,8 +237,7 @@ def _closing_row(said: str, quotable: Sequence[str]) -> list[Box]:
 
 def evidence(vote: StepVote) -> list[str]:
     """What the verifier wrote of each step. Empty if its text cannot be divided so."""
-    said = re.sub(r"[^\n]*VERDICT-[0-9a-f]{6}(?:\W*(?:boxed\{(?:[^{}]|\{[^{}]*\})*\}|q?quad))*[^\w\n]*", "", vote.text)
-    said = split_thinking(said)[1]
+    said = _VERDICT.sub("", split_thinking(vote.text)[1])
     for pattern in _STEP_HEADINGS:
         found = [next(own) for _, own in itertools.groupby(pattern.finditer(said), lambda heading: heading[1])]
         if [int(heading[1]) for heading in found] == list(range(1, len(vote.awards) + 1)):

@@ -42,9 +42,10 @@ def with_grades(rows: Sequence[Row], runs: Sequence[MarkedRun], pool: Pool) -> t
     for source, name, questions in groups:
         title = f"{source}: {name}" if name and uses[name] > 1 else name or source
         is_a_file = all(run.is_a_file and len(run.paper) == len(questions) for run in sources[source])
-        paper = _graded(title, questions, sources[source], is_a_file, rows, pool, places)
-        if paper.keys and (has_steps or _stated(questions, "paper_questions") or paper.has_a_grade):
-            papers.append(paper)
+        is_wanted = has_steps or _stated(questions, "paper_questions")
+        if is_wanted or is_a_file:
+            paper = _graded(title, questions, sources[source], is_a_file, rows, pool, places)
+            papers += [paper] if paper.keys and (is_wanted or paper.has_a_grade) else []
     if not (has_steps or any(paper.has_a_grade for paper in papers)):
         return list(rows), tuple(paper for paper in papers if paper.total)  # so that the user learns of --steps
     is_all = sum(len(paper.keys) for paper in papers) >= len(pool.items) and all(paper.total for paper in papers)

@@ -179,7 +179,7 @@ def differences(first: Method, second: Method, figure: str) -> list[str]:
 def _differ(aspect: str, methods: Sequence[Method]) -> bool:
     """A model that needed no judge differs from none."""
     values = [getattr(method, aspect) for method in methods]
-    roles = ("", "verifiers", "critics") if aspect == "prompts" else (None,)
+    roles = ("", "verifiers", "critics", "steps") if aspect == "prompts" else (None,)
     return any(
         len(
             {frozenset(one for one in own if role in (None, one.rpartition(": ")[0])) for own in values} - {frozenset()}

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..grading.steps import evidence
-from ..records import Scheme, Script, StepMarks
+from ..records import OVERRIDE, Scheme, Script, StepMarks
 from ..store.paths import SCHEMES_FOLDER
 from .methods import NOT_FOR_PUBLICATION, counted, listed
 from .pool import COUNTED_WRONG
@@ -38,6 +38,12 @@ def notices(rows: Sequence[Row]) -> Iterator[Notice]:
             f"the solutions, and saw no reply{f'; a person corrected {edited}' if edited else ''}",
             cure=f"They are in {SCHEMES_FOLDER}/ in the predictions folder, where you can correct them.",
         )
+    whole = [
+        one.key for one, steps in _marked(rows) if steps.votes and steps.marked_by == OVERRIDE and not steps.corrected
+    ]
+    if whole:
+        text = f"A person's mark of the whole reply stands in place of the panel's marks for steps ({len(whole)})"
+        yield Notice(text, list(dict.fromkeys(whole)), "Correct a single step of it to have the steps count.")
     if len({(key, scheme.steps) for key, scheme in schemes}) > len(keys):
         yield Notice(
             "The models' steps were not all marked by the same drafts", cure="Run evaluate --steps on them all."

@@ -9,7 +9,6 @@ from commands import Commands
 from exam import choice, examiner, number, proof, wants_steps, write_paper
 from loopback import Say, Server
 
-
 SCHEME = [
     {"points": 4, "criterion": "Starts."},
     {"points": 2, "criterion": "Goes on."},
@@ -154,6 +153,7 @@ def test_a_correction_changes_one_step_and_leaves_the_final_answers_mark(mock):
     assert figures(mock, "m", "exam_grade", "overridden") == (25, 2)
     override("m,q2,1,withdraw,", "m,q3,,withdraw,", "lost,q2,,5,")
     assert (figures(mock)[0], figures(mock, "lost")[0]) == (28, 21)
+    assert "in place of the panel's marks for steps (1): q3" in override("m,q3,,1,").err and figures(mock)[0] == 20
 
 
 def test_several_papers_with_repeats_add_up_and_choices_need_no_steps(cli, server, tmp_path):

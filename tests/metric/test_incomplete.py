@@ -9,7 +9,7 @@ import pytest
 from exam import choice, number, proof, write_paper
 from loopback import Say
 
-from livek12bench.evaluate.records import BLANK, CHOICE, Critique, Mark, Question, Reply, Script
+from livek12bench.evaluate.records import BLANK, CHOICE, Critique, Mark, Question, Reply, Script, StepMarks
 from livek12bench.evaluate.report.columns import SCORES
 from livek12bench.evaluate.report.pool import MarkedRun
 from livek12bench.evaluate.report.results import RunInfo
@@ -31,8 +31,9 @@ def some(row, *names):
 
 def check(figures, truth):
     """Returns the scores that are unknown."""
-    unknown = [name for name in SCORES if figures[name] is None and figures.get(f"{name}_min") is not None]
-    for name in SCORES:
+    scores = [name for name in SCORES if name in figures or name != "step_score"]  # which needs --steps
+    unknown = [name for name in scores if figures[name] is None and figures.get(f"{name}_min") is not None]
+    for name in scores:
         if name in unknown and truth[name] is not None:
             assert figures[f"{name}_min"] <= truth[name] <= figures[f"{name}_max"], name
         elif figures[name] is not None:
@@ -181,15 +182,20 @@ def test_any_mix_of_faults_through_the_commands(exam, server):
 
 def true_script(draw, question, model, sample):
     if draw.random() < 0.1:
-        return Script(question, model, sample, Reply("", refusal="filtered"), Mark(0, False, "", ""))
+        refused = Reply("", refusal="filtered"), Mark(0, False, "", "")
+        return Script(question, model, sample, *refused, steps=StepMarks(0, "rule", ""))
     points, errors = question.points * draw.choice([0, 0.5, 1, 1]), draw.choice([0, 0, 1, 3])
     reply = Reply("Text.", usage={"completion_tokens": draw.choice([50, 5000, 13_000, 30_000])})
     critique = Critique("c", "", errors, *(errors > 0 and draw.random() < 0.5 for _ in range(3)))
-    return Script(question, model, sample, reply, Mark(points, points == question.points, "", ""), critique)
+    mark, steps = (
+        Mark(points, points == question.points, "", ""),
+        StepMarks(question.points * draw.random(), "panel", ""),
+    )
+    return Script(question, model, sample, reply, mark, critique, steps=steps)
 
 
 def damaged(draw, script, rates):
-    lost = draw.choices(["reply", "mark", "critique", "tokens", None], [*rates, 1])[0]
+    lost = draw.choices(["reply", "mark", "critique", "tokens", "steps", None], [*rates, 1])[0]
     if lost == "reply":
         return Script(script.question, script.model, script.sample)
     if lost == "tokens":
@@ -208,7 +214,7 @@ def test_any_mix_of_losses_on_every_score(scoring):
         ]
         true, faulty = {}, {}
         for model in "abc":
-            repeats, rates = draw.choice([1, 1, 3]), [draw.choice([0, 0, 0, 0.2, 50]) for _ in range(4)]
+            repeats, rates = draw.choice([1, 1, 3]), [draw.choice([0, 0, 0, 0.2, 50]) for _ in range(5)]
             true[model] = [true_script(draw, one, model, sample) for one in paper for sample in range(repeats)]
             faulty[model] = [damaged(draw, script, rates) for script in true[model]]
         whole, table = (
