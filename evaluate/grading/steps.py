@@ -268,6 +268,7 @@ _PART_NUMBERS = {
     for marks in (["i", "ii", "iii", "iv", "v", "vi"], "一二三四五六", "abcdef")
     for number, mark in enumerate(marks, 1)
 }
+_PLAIN_CRITERION = "Reaches the key by sound working."
 _MOST_STEPS = 40
 _MOST_LISTS = 50
 
@@ -320,5 +321,10 @@ def plain_draft(question: Question) -> str:
     """All that an embedded model may write: a step for each part."""
     parts = part_points(question)
     rest = round(question.points - sum(dict(parts).values()), 9)
-    steps = [Step(points, "Reaches the key by sound working.", part) for part, points in [*parts, ("", rest)] if points]
+    steps = [Step(points, _PLAIN_CRITERION, part) for part, points in [*parts, ("", rest)] if points]
     return json.dumps(scheme_as_dicts(steps), ensure_ascii=False)
+
+
+def is_plain_draft(scheme: Scheme) -> bool:
+    """Such a draft only shows that the pipeline works, so it must not be kept for real judges."""
+    return all(step.criterion == _PLAIN_CRITERION for step in scheme.steps)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ..errors import BAD_INPUT, InputError
-from ..grading.steps import earns_by_working, panel_steps, steps_from_mark
+from ..grading.steps import earns_by_working, is_plain_draft, panel_steps, steps_from_mark
 from ..llm.costs import Expected
 from ..llm.faults import CallFailed, Stopped
 from ..llm.routes import is_embedded
@@ -115,8 +115,9 @@ class StepMarker(JudgingStage):
         mark = sample.mark(question)
         is_current = bool(mark and steps_from_mark(question, mark))
         if not is_current and (stored := self.run.step_marks(question, sample, mark)):
-            if stored.scheme.drafted_by and not stored.scheme.is_edited:  # its file may have been left behind
-                self._drafter.drafts.keep(question, stored.scheme)
+            scheme = stored.scheme
+            if scheme.drafted_by and not (scheme.is_edited or is_plain_draft(scheme)):
+                self._drafter.drafts.keep(question, scheme)  # its file may have been left behind
             has_scheme = not stored.votes or self._drafter.drafts.scheme_of(question)
             is_current = bool(has_scheme) and stored_steps.basis_of(sample.metrics) == self._basis(question)
         if is_current:

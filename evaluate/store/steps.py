@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..files.json_text import parse_values, without_lookalikes
 from ..files.storage import json_bytes, write_atomically
 from ..files.text import read_text
-from ..grading.steps import panel_steps, part_points
+from ..grading.steps import is_plain_draft, panel_steps, part_points
 from ..questions.schemes import read_scheme, scheme_as_dicts
 from ..records import Question, Scheme, Step, StepMarks, StepVote
 from . import fingerprints
@@ -123,7 +123,7 @@ class Drafts:
         """Returns the one that stands, which is the earlier if there is one."""
         if earlier := self.scheme_of(question) or self.look_again(question):
             return earlier
-        if self._writable:
+        if self._writable and not is_plain_draft(scheme):
             self._write(draft_name(question), question.id, question.text, scheme)
         return self._unwritten.setdefault(draft_name(question), scheme)
 
@@ -159,7 +159,7 @@ class Drafts:
         """Keep the draft that imported step marks were given under, unless there is one already."""
         with contextlib.suppress(KeyError, TypeError, ValueError):  # most have none; `read_steps` reports damage
             name, scheme = metrics[KEY]["draft"], _stored_scheme(metrics[KEY])
-            if re.fullmatch("[0-9a-f]{16}", name) and name not in self.files:
+            if re.fullmatch("[0-9a-f]{16}", name) and name not in self.files and not is_plain_draft(scheme):
                 self._write(name, question.id, question.text, scheme)
 
     def take_over(self, other: "Drafts") -> list[Path]:

@@ -10,6 +10,9 @@ import pytest
 from exam import SCHEME, awarded, by_id, choice, examiner, number, proof, wants_draft, wants_steps
 from loopback import Say
 
+from livek12bench.evaluate.grading.steps import plain_draft
+from livek12bench.evaluate.records import Question
+
 PANEL = ("--verifiers", "v1", "v2", "v3")
 STEPS = ("--steps", *PANEL)
 RUN = ("run", "--no-process", *STEPS)
@@ -185,6 +188,19 @@ def test_a_colleagues_drafts_come_with_their_replies(stage, cli, server, tmp_pat
     assert all("half the area" in asked.text for asked in server.asked if wants_steps(asked.text))
     assert kinds(server) == {"reply": 1, "vote": 3, "steps": 3}
     assert by_id(tmp_path, "m2")["q1"]["metrics"]["steps"]["edited"]
+
+
+def test_the_draft_that_an_embedded_model_is_held_to_never_serves_real_judges(stage, server, tmp_path):
+    stage.paper([proof(1)])
+    plain = plain_draft(Question("q1", "", point_value=12))
+    server.script = lambda asked: (
+        plain if wants_draft(asked.text) else awarded(asked.text, 2) if asked.model == "v0" else "x"
+    )
+    stage("run", "--no-process", "--steps", "--verifiers", "v0")
+    assert step_points(tmp_path) == {"q1": 2}
+    server.script = examiner
+    stage("evaluate", *STEPS)
+    assert step_points(tmp_path) == {"q1": 9}
 
 
 def test_prompts_in_chinese_and_of_ones_own(stage, server, tmp_path):
