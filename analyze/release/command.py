@@ -47,7 +47,7 @@ def run(flags: Namespace) -> int:
     for file, held in itertools.groupby(sorted(selection.held, key=lambda one: one[0]), lambda one: one[0]):
         print(printable("\n  ".join([f"Held back from {file}:", *(f"{name}: {reason}" for _, name, reason in held)])))
     if not selection.questions:
-        cure = "Settle what is listed above with `livek12bench review`" if selection.held else "Check --subject"
+        cure = "Correct what is listed above with `livek12bench review`" if selection.held else "Check --subject"
         raise InputError(f"No question can be released, so {flags.output} is as it was. {cure}.")
     if corrected := [name for change in changes.values() for name in change.corrected]:
         print(printable(f"Corrected under the same id: {some(corrected, 50)}"))

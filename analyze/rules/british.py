@@ -167,9 +167,10 @@ def _cells(line: str) -> list[list[str]]:
     if line.lstrip().startswith("|"):
         return [[cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip()[1:].removesuffix("|"))]]
     rows, covered = [], set()
-    for down, row in enumerate(re.findall(r"<tr\b[^<>]*>(.*?)</tr>", line)):
+    for down, row in enumerate(re.split(r"<tr\b", line)[1:]):
         cells: list[str] = []
-        for attributes, text in re.findall(r"<t[dh]\b([^<>]*)>(.*?)</t[dh]>", row):
+        for cell in re.split(r"<t[dh]\b", row)[1:]:
+            attributes, _, text = re.split("</t[dh]>", cell)[0].partition(">")
             while (down, len(cells)) in covered:
                 cells.append("")
             spans = dict(re.findall(r"(row|col)span=\"?(\d{1,2})", attributes))

@@ -94,9 +94,9 @@ def _read(layout: Layout, lines: Sequence[str], name: str, subject: str, warning
         draft = _assemble(block, matched.entries[block.number], label, subject)
         ordinal = next((heading.ordinal for heading in block.headings if heading.level == SECTION), "")
         draft.name = f"{ordinal or label.partition('.')[0]} {draft.printed}" if restarts[1:] else str(draft.printed)
-        twin = [sections_among_answers[ordinal]] if ordinal and ordinal in sections_among_answers else []
-        give_points(draft, block.headings, twin)
-        check_question(draft, [*block.headings, *twin])
+        repeated_heading = [sections_among_answers[ordinal]] if ordinal and ordinal in sections_among_answers else []
+        give_points(draft, block.headings, repeated_heading)
+        check_question(draft, [*block.headings, *repeated_heading])
         check_damage(draft, warnings)
         check_red_print(draft, lines)
         parsed.questions.append(draft)

@@ -225,7 +225,7 @@ class _Translation:
 
     def _ask(self, text: str, note: str = "") -> CachedCall[Parts]:
         prompt = Prompt(f"{_SYSTEM}\n\n{note}".strip(), (text,))
-        # Named without the wording of the prompt, so that a better one in a later release buys nothing again.
+        # Named without the wording of the prompt, so that a better one in a later release repeats no call.
         name = digest("en", text, len(note) > 0)
         return CachedCall(_ROLE, Call(self._model, prompt), name, self._read).logged_in(self._log)
 

@@ -1,4 +1,4 @@
-"""`translate` and `release`, from checked papers to a split that is sat."""
+"""`translate` and `release`, from checked papers to a split that is run."""
 
 import json
 import re
@@ -57,7 +57,7 @@ def paper(cli):
     return questions
 
 
-def test_from_papers_to_a_sat_split(cli, server, paper):
+def test_from_papers_to_a_split_that_is_run(cli, server, paper):
     def translate(*flags, **options):
         return cli("translate", "parsed", "--to", "en", "--model", "m", "--base-url", server.url, *flags, **options)
 
