@@ -22,7 +22,7 @@ _LONGEST_JUMP = 3  # a number beside a figure is easily lost with it
 
 _TITLE = re.compile(r"\bmark(?:ing)? scheme\b", re.IGNORECASE)
 _HEADER = re.compile(r"(?:Question|Qu?)(?: Number)? (?:Answers?|Scheme|Solution) Marks?(?: \w+){0,2}")
-_TORN_HEADER = re.compile(r"Question Answers?|Marks Guidance")  # its columns follow one after the other
+_TORN_HEADER = re.compile(r"(?:Question )?Answers?(?: Marks)?|Marks Guidance")  # its columns follow one after the other
 _COLUMNS = ("question|qu?\\b", "answer|scheme|solution|working|marking instr", "marks?$", "guidance|note|comment|extra")
 _LABEL = re.compile(r"(?:0?(\d{1,2})(?:\.(\d)(?= |$))?\.?)? ?((?:\(\w{1,4}\) ?)*)")
 _CODES = re.compile(rf"(?:^|(?<=\s))(?<!SC )(?:{MARK_CODES})(?=\s|$)")
@@ -76,7 +76,7 @@ def _with_dotted_numbers(lines: list[str]) -> list[str]:
 def _first_row(lines: Sequence[str]) -> int:
     """Where a mark scheme starts: under its header, or else at the first of several lines that end with codes."""
     for at, line in enumerate(lines):
-        if _HEADER.fullmatch(plain(line)) or _TORN_HEADER.fullmatch(plain(line)):
+        if _HEADER.fullmatch(plain(line)) or plain(line) == "Question Answer":
             return at
         if (rows := _cells(line)) and _columns(rows[0]) and any(map(_has_steps, lines[at : at + 40])):
             return at

@@ -301,7 +301,7 @@ _CODE = r"[(\[]?\*?[dD]{0,2}[MABCE](\d)(?:,\d)*\*?(?: ?(?:FT|ft|dep|√))?[)\]]?
 MARK_CODES = rf"{_CODE}(?: ?{_CODE})*"
 OTHER_METHOD = re.compile(
     r"(?:解法|方法|证法|法|解答|解)\(?[二三四2-4]\)?(?=[\s:】\])、,.(])|另[解法证]|别解"
-    r"|^\W*(?:Alternative|ALT\b|OR\b|Method [2-4])",
+    r"|(?:^|(?<=\) ))\W*(?:Alternative|ALT\b|OR\b|Method [2-4])",
     re.MULTILINE,
 )
 _STEP_MARK = re.compile(

@@ -67,7 +67,7 @@ _TOTAL = re.compile(
 )
 _COUNT = re.compile(r"(?:共|包括|有)(\d+)[个道]?小?题|(?<![第\d~、-])(\d+)[个道]?小题|(?<![\d–-])(\d+)questions")
 _PARTIAL = re.compile(
-    rf"(?:部分选对|选对但?选?不全|选不全|漏选|少选)[^,;.。\d]{{0,8}}{_NUMBER}分|只选一个且正确的?,?该?小?题?[得为]{_NUMBER}分|partial[a-z]*?{_NUMBER}"
+    rf"(?:部分选对|选对但?选?不全|选不全|漏选|少选)(?:的,)?[^,;.。\d]{{0,8}}{_NUMBER}分|只选一个且正确的?,?该?小?题?[得为]{_NUMBER}分|partial[a-z]*?{_NUMBER}"
     rf"|{_NUMBER}(?:marks?|points?)(?:for|if)(?:an?)?(?:partial|incomplete)"
 )
 _PROPORTIONAL = re.compile("得部分分|按比例[得给]分")

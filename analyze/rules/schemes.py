@@ -104,7 +104,8 @@ def _parts(draft: Draft, text: str) -> list[cues.Part]:
 
 def _criterion(text: str) -> str:
     """A figure beside the words is dropped. A picture among them stays, so that the scheme is refused."""
-    text = text if has_formula_picture(text) else without_images(text)
+    is_drawing = "图" in text and len(essence(text)) < 12  # the answer is the figure itself
+    text = text if has_formula_picture(text) or is_drawing else without_images(text)
     for _ in range(2):
         text = cues.head_points(_OPENING.sub("", text))[1]
     return re.sub(r"\s*\n[\s#]*", "\n", text).strip(" \n,，;；")
@@ -215,7 +216,7 @@ def _by_equation(draft: Draft, text: str, _: str) -> list[Step]:
         ):
             continue
         found = _EQUATIONS.fullmatch(clause)
-        other = re.fullmatch(rf"([{CJK},]{{4,}}?)的?[给得]?{_AMOUNT}分", clause)  # as in "方向正确的给1分"
+        other = re.fullmatch(rf"([{CJK},]{{4,}}?)的?再?[给得]?{_AMOUNT}分", clause)  # as in "方向正确的给1分"
         if not found and other and "各" not in clause and not parts[0].label:
             steps.append((len(_CIRCLED), Step(points=float(other[2]), criterion=other[1])))
             continue

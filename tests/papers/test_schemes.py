@@ -124,6 +124,10 @@ def test_points_for_each_blank_leave_the_key_and_become_steps(total, key, expect
     assert steps(parsed) == list(zip(["(1)", "(1)", "(2)"], expected, ["铜", "红色", "置换"], strict=False))
 
 
+def test_a_step_that_is_only_a_drawing_leaves_no_scheme():
+    assert steps(read(BLANKS.format(6) + "(1)铜；红色（4分）\n(2)如图所示。\n![](a.png)\n（2分）")) == []
+
+
 def test_a_note_to_the_marker_that_stays_in_a_key_is_flagged():
     assert flagged(read(BLANKS.format(6) + "(1)铜；红色 (2)置换，漏写一字扣1分")) == {"1": ["unreadable_key"]}
 
@@ -226,6 +230,7 @@ def test_a_date_is_only_as_precise_as_the_title(title, date):
     [
         ("全部选对的得6分,选对但不全的得3分,有选错的得0分", {"partial_points": 3}),
         ("全部选对的得6分,部分选对的得部分分,有选错的得0分", {"partial_credit": "proportional"}),
+        ("全选对的,得4分;选对但不全的,得2分;有选错或不答的,得0分", {"partial_points": 2}),
         ("少选、多选均不得分", {"partial_credit": "none"}),
         (
             "选对1个得2分,选对2个得4分,选对3个得5分。每选错1个扣3分",
