@@ -25,8 +25,8 @@ def run(flags: argparse.Namespace) -> int:
     from .papers import PaperFile, find_papers
     from .server import ReviewServer, ports_of
 
-    paper_dir = load_settings().paper_dir
-    papers = [PaperFile(path, paper_dir) for path in find_papers(flags.path)]
+    settings = load_settings()
+    papers = [PaperFile(path, settings.paper_dir, settings.modes.photo_name) for path in find_papers(flags.path)]
     for port in [flags.port] if flags.port else ports_of(papers[0].path.parent):
         try:
             server = ReviewServer(papers, port)

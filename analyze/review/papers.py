@@ -23,7 +23,7 @@ from livek12bench.evaluate.records import CHOICE
 from livek12bench.evaluate.terminal import warn
 
 from ..flags import PaperFlags, flags_after_review, is_note, number_of, reason_to_hold, subject_fault
-from ..output import Sidecar, digest, read_sidecar
+from ..output import Sidecar, digest, path_beside, read_sidecar
 from ..rules.wording import broken_formula
 
 Record = dict[str, Any]
@@ -54,6 +54,7 @@ def find_papers(path: Path) -> list[Path]:
 class PaperFile:
     path: Path
     paper_dir: Path
+    photo_name: str  # with {n} for a question's position
 
     def open(self) -> dict[str, Any]:
         version = self._version()
@@ -80,11 +81,28 @@ class PaperFile:
             content = with_records(_corrected(stored, request, self.path.stem, self._figures()))
             self._check_unchanged(request["version"])  # an editor takes no lock
             write_atomically(self.path, content)
+            has_moved = self._move_photos([change.get("from") for change in request["questions"]], len(stored))
             saved = self.open()
-        is_shifted = any(change.get("from") != place for place, change in enumerate(request["questions"]))
-        if is_shifted and any(file.stem.isdecimal() for file in self.path.with_suffix("").glob("*.*")):
-            saved["notes"].append(f"The photos in {self.path.stem}/ are numbered by position. Renumber them to match.")
+        if has_moved:
+            saved["notes"].append(f"Renumbered the photos in {self.path.stem}/, which go by the questions' positions.")
         return saved
+
+    def _move_photos(self, places: Sequence[int | None], count: int) -> bool:
+        """Each follows its question. That of a removed one is kept in `.analyze/`. True if any moved."""
+        folder, positions = self.path.with_suffix(""), {place: at for at, place in enumerate(places)}
+        photos = {place: folder / self.photo_name.format(n=place + 1) for place in range(count)}
+        moving = {place: photo for place, photo in photos.items() if positions.get(place) != place and photo.is_file()}
+        # All are set aside first, so that a kill leaves a photo missing, and never under another question's number.
+        aside = {
+            place: path_beside(self.path, f"photo-{digest(photo.read_bytes())[:8]}-{photo.name}")
+            for place, photo in moving.items()
+        }
+        for place, photo in moving.items():
+            aside[place].parent.mkdir(exist_ok=True)
+            photo.replace(aside[place])
+        for place in moving.keys() & positions.keys():
+            aside[place].replace(folder / self.photo_name.format(n=positions[place] + 1))
+        return bool(moving)
 
     def figure(self, link: str, known_stamp: str) -> dict[str, str | None]:
         """A picture in the folders that the loader searches, or one that the saved paper names, as a data `url`.

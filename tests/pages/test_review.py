@@ -386,9 +386,11 @@ def test_flags_about_the_paper_outlive_its_first_question_and_lead_to_those_they
     go_to(page, 1)
     press(page, "Remove this question")
     (path.parent / "mock").mkdir(exist_ok=True)
-    Image.new("RGB", (4, 4)).save(path.parent / "mock" / "1.png")
+    for number in (1, 2):
+        Image.new("RGB", (number, 4)).save(path.parent / "mock" / f"{number}.png")
     save(page)
     expect(page.locator("#whole-paper")).to_contain_text("Renumber")
+    assert [(photo.name, Image.open(photo).width) for photo in path.parent.glob("mock/*.png")] == [("1.png", 2)]
     left = {flag.partition(":")[0]: flag for flag in read(path)[0]["flags"]}
     assert read(path)[0]["题号"] == "2" and "count" in left and left["missing_points"] == POINTLESS.format("6-7")
     for tick in page.locator("#whole-paper").get_by_label("Checked").all():
