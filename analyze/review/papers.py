@@ -17,6 +17,7 @@ from livek12bench.evaluate.files.tables import Row
 from livek12bench.evaluate.questions.damage import flags_in
 from livek12bench.evaluate.questions.fields import Written, faults_of, read_written, to_questions, with_subsets
 from livek12bench.evaluate.questions.figures import Figures
+from livek12bench.evaluate.questions.scans import numbered_files
 from livek12bench.evaluate.questions.schemes import read_scheme, scheme_as_dicts
 from livek12bench.evaluate.questions.values import COLUMNS, SUBSETS, extra_key, field_of, normal_kind, normal_subject
 from livek12bench.evaluate.records import CHOICE
@@ -90,8 +91,12 @@ class PaperFile:
     def _move_photos(self, places: Sequence[int | None], count: int) -> bool:
         """Each follows its question. That of a removed one is kept in `.analyze/`. True if any moved."""
         folder, positions = self.path.with_suffix(""), {place: at for at, place in enumerate(places)}
-        photos = {place: folder / self.photo_name.format(n=place + 1) for place in range(count)}
-        moving = {place: photo for place, photo in photos.items() if positions.get(place) != place and photo.is_file()}
+        if list(places) == list(range(count)):
+            return False
+        photos = {number - 1: photo for number, photo in numbered_files(folder, self.photo_name).items()}
+        moving = {
+            place: photo for place, photo in photos.items() if place in range(count) and positions.get(place) != place
+        }
         # All are set aside first, so that a kill leaves a photo missing, and never under another question's number.
         aside = {
             place: path_beside(self.path, f"photo-{digest(photo.read_bytes())[:8]}-{photo.name}")
@@ -101,7 +106,8 @@ class PaperFile:
             aside[place].parent.mkdir(exist_ok=True)
             photo.replace(aside[place])
         for place in moving.keys() & positions.keys():
-            aside[place].replace(folder / self.photo_name.format(n=positions[place] + 1))
+            name = folder / self.photo_name.format(n=positions[place] + 1)
+            aside[place].replace(name.with_suffix(moving[place].suffix))
         return bool(moving)
 
     def figure(self, link: str, known_stamp: str) -> dict[str, str | None]:

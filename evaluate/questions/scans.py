@@ -86,7 +86,7 @@ class Scans:
             self._places = {name: (self._folder, n) for name, n in paper.positions.items()}
         if json_path is None:
             self._use_subject_folders()
-        self._numbered = functools.cache(_numbered_files)
+        self._numbered = functools.cache(numbered_files)
 
     def photo(self, question: Question) -> Picture:
         if self._index is not None:
@@ -163,7 +163,7 @@ class Scans:
         return tuple(Picture(tuple(map(str, pages[cuts[group] : cuts[group + 1]]))) for group in range(count))
 
 
-def _numbered_files(folder: Path, template: str) -> dict[int, Path]:
+def numbered_files(folder: Path, template: str) -> dict[int, Path]:
     """The pictures named like `template`, by number: in any case or picture format, and with leading zeros."""
     if not folder.is_dir():
         raise InputError(
