@@ -1,21 +1,24 @@
 """`audit` draws replies for a person to mark blind, and `metric --audit` stores the marks with those replies."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 from ..errors import InputError
 from ..records import AuditDraw, AuditMark, Question, Script
 from ..report.audit import FINAL_ANSWERS, KINDS, STEPS, Judged, Kind, draw, judged_replies, out_of, sheet_name
-from ..report.audit_sheet import Entry, check_points, check_replaceable, read_sheet, sheet_row, write_sheet
+from ..report.audit_sheet import Entry, check_replaceable, checked, read_sheet, sheet_row, write_sheet
 from ..report.pool import pool_runs
 from ..report.results import LEFT_OUT, Attempt
 from ..settings import Settings
+from ..store.paths import find_runs
+from ..store.sample import Sample
 from ..terminal import some, warn
 from .opening import open_run, stored_models
-from .selection import Selection
+from .selection import Selection, selections_of_runs
 from .tabulating import marked_runs
 
 # What to store: by the place of a selection and a model, each record with its question and sample.
@@ -97,39 +100,58 @@ def _check_marked(
 
 def store_marks(chosen: Sequence[Selection], paths: Sequence[Path]) -> None:
     """For every model and question of these runs, in the table or not. Nothing is stored until all is checked."""
-    entries = _filled(paths)
     changes: Changes = defaultdict(list)
-    drawn, current, changed = set(), set(), set()
-    for place, script in _drawn_scripts(chosen) if entries else ():
-        for code in {one.code for one in script.audit_draws} & entries.keys():
+    changed = set()
+    for place, entry, script, _ in _find(chosen, paths):
+        stored = script.audit_mark(entry.code) or AuditMark(entry.code, None)
+        mark = AuditMark(entry.code, entry.points, "" if entry.withdraws else entry.note or stored.note)
+        if (mark.points, mark.note) != (stored.points, stored.note):
+            changes[place, script.model].append((script.question, script.sample, mark))
+        if stored.points not in (None, mark.points):
+            changed.add(entry.code)
+    _store(chosen, changes)
+    if changed:
+        warn(f"Audit marks that were stored earlier ({len(changed)}) were replaced: {some(sorted(changed))}.")
+
+
+def audited_replies(path: Path, settings: Settings) -> list[tuple[Entry, Script, Sample]]:
+    """The reply behind each filled row of a sheet, in whichever run it was drawn from."""
+    codes = re.compile("|".join(entry.code for entry in read_sheet(path)).encode())
+    run_ids = {
+        files.predictions.stem: None
+        for _, files in find_runs(settings.prediction_dir)
+        if any(file.exists() and codes.search(file.read_bytes()) for file in (files.predictions, files.journal))
+    }
+    everything = replace(settings, subject=(), limit=None, include_flagged=True)
+    found = _find(selections_of_runs(list(run_ids), everything), [path])
+    replies = {entry.code: (entry, script, sample) for _, entry, script, sample in found if not entry.withdraws}
+    return sorted(replies.values(), key=lambda one: (len(one[0].place), one[0].place))
+
+
+def _find(chosen: Sequence[Selection], paths: Sequence[Path]) -> list[tuple[int, Entry, Script, Sample]]:
+    """Each reply that a filled row means, with the place of its selection."""
+    entries, found, drawn = _filled(paths), [], set()
+    for place, script, sample in _drawn_scripts(chosen) if entries else ():
+        for code in sorted({one.code for one in script.audit_draws} & entries.keys()):
             drawn.add(code)
-            if KINDS[code[0]].code_of(script) != code:
-                continue
-            current.add(code)
-            entry, stored = entries[code], script.audit_mark(code)
-            check_points(entry, out_of(script))
-            points = None if entry.points is None else min(entry.points, out_of(script))
-            mark = AuditMark(code, points, "" if entry.withdraws else entry.note)
-            if (mark.points, mark.note) != ((stored.points, stored.note) if stored else (None, "")):
-                changes[place, script.model].append((script.question, script.sample, mark))
-                changed |= {code} if stored and stored.points not in (None, points) else set()
+            if KINDS[code[0]].code_of(script) == code:
+                found.append((place, checked(entries[code], out_of(script)), script, sample))
+    current = {entry.code for _, entry, _, _ in found}
     unknown = [entry for code, entry in entries.items() if code not in drawn]
     if entries and not drawn:
-        runs = some([selection.run_id for selection in chosen])
+        runs = some([selection.run_id for selection in chosen]) or "a run of this predictions folder"
         raise InputError(
-            f"No code of {some(list(map(str, paths)))} was drawn from {runs}. Name the questions that audit was given. "
-            "If a colleague drew the sheet, take in their predictions folder first, with import-replies."
+            f"No code of {some(list(map(str, paths)))} was drawn from {runs}. Name the questions and the folder that "
+            "audit was given. If a colleague drew the sheet, first take in their folder, with import-replies."
         )
-    _store(chosen, changes)
     if unknown:
-        warn(f"Audit marks for other runs, or mistyped codes ({len(unknown)}), were not stored: {unknown[0].place}.")
+        warn(f"Audit marks for other runs, or mistyped codes ({len(unknown)}), were not used: {unknown[0].place}.")
     if lapsed := [entry for code, entry in entries.items() if code in drawn - current]:
         warn(
             f"Audit marks whose reply, question, key or scheme has since changed ({len(lapsed)}) have lapsed, the "
             f"first at {lapsed[0].place}. Run audit again to draw from the replies as they are now."
         )
-    if changed:
-        warn(f"Audit marks that were stored earlier ({len(changed)}) were replaced: {some(sorted(changed))}.")
+    return found
 
 
 def _filled(paths: Sequence[Path]) -> dict[str, Entry]:
@@ -144,11 +166,12 @@ def _filled(paths: Sequence[Path]) -> dict[str, Entry]:
     return entries
 
 
-def _drawn_scripts(chosen: Sequence[Selection]) -> Iterator[tuple[int, Script]]:
+def _drawn_scripts(chosen: Sequence[Selection]) -> Iterator[tuple[int, Script, Sample]]:
     for place, selection in enumerate(chosen):
         for model in stored_models(selection):
             with open_run(selection, model) as run:
-                yield from ((place, script) for script in run.scripts(run.paper.questions) if script.audit_draws)
+                for script in (script for script in run.scripts(run.paper.questions) if script.audit_draws):
+                    yield place, script, run.sample(script.question, script.sample)
 
 
 def _store(chosen: Sequence[Selection], changes: Changes) -> None:

@@ -66,10 +66,12 @@ def report(chosen: Sequence[Selection], settings: Settings) -> Report:
     from ..report.pages import write_page, write_public_page
     from ..report.trackers import log_scores
     from ..report.workbook import only_writer
-    from .auditing import store_marks
     from .tabulating import tabulate
 
-    store_marks(chosen, settings.audit)
+    if settings.audit:
+        from .auditing import store_marks
+
+        store_marks(chosen, settings.audit)
     workbook = settings.metrics_path
     exports, page = workbook.with_name(f"{workbook.stem}_tables"), workbook.with_suffix(".html")
     made = tabulate(chosen, exports, settings)

@@ -1,9 +1,9 @@
-"""Questions in a local file: JSON, JSON Lines, CSV, xlsx or parquet. Also the labelled cases of `check-judges`."""
+"""Questions in a local file: JSON, JSON Lines, CSV, xlsx or parquet."""
 
 import itertools
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ..dates import parse_date
@@ -26,8 +26,6 @@ _DATE_OR_TIME = re.compile(
     r"|(?:\d+:0\d(?::\d\d)?|\d+:\d\d?:0\d|0\d:\d\d(?::\d\d)?)(?: [AP]M)?"
 )
 _PASSAGE_COLUMNS = plain_names(["passage", "材料"])
-_CASE_COLUMNS = ("kind", "subject", "question_type", "question", "answer", "reply", "correct")
-_NO_QUESTION = "(not given)"
 
 
 def read_paper(path: Path, paper_dir: Path, subject: str | None = None, fields: Sequence[str] = ()) -> Paper:
@@ -147,34 +145,3 @@ def _check_schemes(questions: Sequence[Question], rows: Sequence[Row]) -> None:
                 "with points that add up to the question's."
             )
             return
-
-
-@dataclass(frozen=True)
-class Case:
-    place: str
-    kind: str
-    question: Question
-    reply: str
-    correct: bool
-
-
-def read_cases(path: Path) -> list[Case]:
-    cases = [_case(row, path) for row in read_rows(path, columns=_CASE_COLUMNS, noun="case")]
-    if not cases:
-        raise InputError(f"{path} holds no case. Give each line an answer, a reply and a `correct` of true or false.")
-    return cases
-
-
-def _case(row: Row, path: Path) -> Case:
-    own = {plain_name(name): value for name, value in row.fields.items()}
-    label = own.get("correct")
-    correct = label if label in (0, 1) else read_truth(label)
-    if correct is None or "reply" not in own or "answer" not in own:
-        raise InputError(f"{row.place} needs an `answer`, a `reply`, and a `correct` of true or false. Add them.")
-    fields = {name: value for name, value in row.fields.items() if plain_name(name) not in ("kind", "question")}
-    fields["question"] = own.get("question") or _NO_QUESTION
-    (question,) = to_questions([replace(row, fields=fields)], path.stem, Figures([path.parent]))
-    reply = "" if own["reply"] is None else str(own["reply"])
-    return Case(
-        row.place.removeprefix(f"{path.parent}/"), str(own.get("kind") or question.kind), question, reply, bool(correct)
-    )

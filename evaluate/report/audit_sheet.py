@@ -8,9 +8,8 @@ import re
 import string
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ..errors import InputError
 from ..files.documents import read_rows
@@ -27,15 +26,15 @@ from ..records import MarkingOptions, Question, Reading, Referral, Step
 from ..terminal import some
 from ..typesetting import SCREEN_STYLE, figure_url, render_document
 from .audit import STEPS, Judged, Kind, out_of
-from .corrections import WITHDRAW, typed_number
+from .corrections import WITHDRAW, typed_number, typed_text
 from .results import Method
-from .text import CELL_LIMIT, csv_text, legible, unguarded
+from .text import CELL_LIMIT, csv_text, legible
 
 SUFFIXES = (".csv", ".xlsx", ".html")
 GENERATOR = "livek12bench audit"
 WEB = Path(__file__).with_name("web")
 _CODE = re.compile(r"([FS])-?([0-9a-f]{10})", re.IGNORECASE)
-_NUMBERLIKE = re.compile(r"'*[\d\s.,:/%()eE+-]+")  # a spreadsheet would show 1/2 as a date, and 2.50 as 2.5
+_NUMBERLIKE = re.compile(r"(?!(?:0|[1-9]\d{0,9})$)(?=.*\d)[\d .,:/%()eE+-]{1,30}")  # Excel would show 1/2 as a date
 _PIECE = CELL_LIMIT // 2 - 1  # characters: a spreadsheet counts some as two, and a guard may come first
 _WIDTHS = {"row": 5, "code": 14, "id": 14, "instructions": 26, "key": 24, "out_of": 7, "points": 8, "note": 24}
 
@@ -81,7 +80,7 @@ def _instructions(question: Question, kind: Kind, method: Method, most: float) -
             "Mark the STEPS: give the sum of the points that the working earns by the marking scheme. Another valid "
             "method earns the same. A right final answer from wrong working does not earn the steps."
         )
-    lead = "Mark the FINAL ANSWER only, not the working."
+    lead = "Mark the FINAL ANSWER, with no marks for steps."
     if choice_key(question):
         credit = "".join(_partial_credit(question, kind, method))
         return f"{lead} Give {most:g} if it chooses exactly the key's options, {credit}and otherwise 0."
@@ -89,8 +88,8 @@ def _instructions(question: Question, kind: Kind, method: Method, most: float) -
         return f"{lead} Add up the points of the blanks that are right, by the marking scheme."
     if (parts := len(key_parts(question))) == 1:
         return f"{lead} Give {most:g} if it is right, or proves what is asked, and otherwise 0."
-    scale = ", ".join(f"{right} right: {round(award(most, right, parts), 2):g}" for right in range(parts + 1))
-    return f"{lead} Count how many of the {parts} parts are right, or proved. The points are, for {scale}."
+    scale = ", ".join(f"{round(award(most, right, parts), 2):g} for {right}" for right in range(parts, 0, -1))
+    return f"{lead} Count the parts that are right, or proved, and give {scale}, and 0 for none."
 
 
 def _partial_credit(question: Question, kind: Kind, method: Method) -> Iterator[str]:
@@ -119,7 +118,7 @@ def check_replaceable(path: Path) -> None:
         rows = read_rows(path, columns=("code", "points"))
         own = ("row", "code", "id", "instructions", "question", "key", "solution", "markingscheme", "reply", "outof")
         filled = (plain_name(name) for row in rows for name, cell in row.fields.items() if cell is not None)
-        if read_sheet(path) and all(name.startswith((*own, "subject")) for name in filled):
+        if read_sheet(path) and all(name.startswith(own) for name in filled):
             return
     raise InputError(
         f"{path} is filled in, or is no audit sheet, so it was left as it is. Give --output another name. "
@@ -160,8 +159,6 @@ def _texts(row: SheetRow) -> dict[str, str]:
     steps = (f"{step.part} {' '.join(step.criterion.split())} ({step.points:g} points)".strip() for step in row.scheme)
     return {
         "id": question.id,
-        "subject": question.subject,
-        "question_type": question.kind,
         "instructions": row.instructions,
         "question": with_figures_named(question.text),
         "key": "\n".join(f"Part {number}: {part}" for number, part in enumerate(parts, 1)) if parts[1:] else parts[0],
@@ -179,8 +176,7 @@ def _csv_line(cells: Sequence[Cell]) -> str:
     def field(cell: Cell) -> str:
         if not isinstance(cell, str):
             return "" if cell is None else f"{cell:.15g}"
-        is_at_risk = _NUMBERLIKE.fullmatch(cell) and not re.fullmatch(r"0|[1-9]\d{0,9}", cell)
-        text = f"'{cell}" if is_at_risk else csv_text(cell)
+        text = f"'{cell}" if _NUMBERLIKE.fullmatch(cell) else csv_text(cell)
         return text if re.fullmatch(r"[\w-]*", text) else '"' + text.replace('"', '""') + '"'
 
     return ",".join(map(field, cells))
@@ -198,9 +194,8 @@ def _write_workbook(path: Path, header: Sequence[str], cells: Sequence[Sequence[
     for column, name in enumerate(header, 1):
         title = put(sheet, 1, column, name)
         title.font, title.fill = BOLD, HEADER_FILL
-        size = sheet.column_dimensions[openpyxl.utils.get_column_letter(column)]
-        size.width = _WIDTHS.get(name, 80 if name.startswith("reply") else 45)
-        size.hidden = name in ("subject", "question_type")  # only `check-judges` needs them
+        width = _WIDTHS.get(name, 80 if name.startswith("reply") else 45)
+        sheet.column_dimensions[openpyxl.utils.get_column_letter(column)].width = width
         for number, line in enumerate(cells, 2):
             cell = put(sheet, number, column, None if line[column - 1] == "" else line[column - 1])
             cell.alignment = Alignment(vertical="top", wrap_text=True)
@@ -253,20 +248,7 @@ class Entry:
     points: float | None
     withdraws: bool
     note: str
-    row: int | None
     out_of: float | None
-    cells: Mapping[str, str]  # by plain name
-
-    def text(self, name: str) -> str:
-        """With its pieces joined again."""
-        name = plain_name(name)
-        later = itertools.takewhile(self.cells.__contains__, (f"{name}{number}" for number in itertools.count(2)))
-        return "".join(self.cells.get(piece, "") for piece in (name, *later))
-
-    @property
-    def key(self) -> list[str]:
-        first, *parts = re.split(r"(?:\A|\n)Part \d+: ", self.text("key"))
-        return parts if parts and not first else [self.text("key")]
 
 
 def is_sheet(rows: Sequence[Row]) -> bool:
@@ -287,7 +269,7 @@ def read_sheet(path: Path) -> list[Entry]:
                 "Fill in a sheet that `livek12bench audit` wrote, and keep its columns' names."
             )
         if not (code := _code(cells["code"])):
-            if cells["points"].strip() and not is_total(row):
+            if typed_number(cells["points"]) is not None and not is_total(row):
                 raise InputError(f"{row.place} has points, but {cells['code']!r:.40} is no code. Restore its code.")
             continue
         entry = _entry(row.place, code, cells)
@@ -302,11 +284,7 @@ def read_sheet(path: Path) -> list[Entry]:
 
 
 def _cells(row: Row) -> dict[str, str]:
-    def text(cell: Any) -> str:
-        typed = "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-        return typed[1:] if typed.startswith("'") and _NUMBERLIKE.fullmatch(typed) else unguarded(typed)
-
-    return {plain_name(name): text(cell) for name, cell in row.fields.items()}
+    return {plain_name(name): typed_text(cell) for name, cell in row.fields.items()}
 
 
 def _code(text: str) -> str | None:
@@ -315,20 +293,14 @@ def _code(text: str) -> str | None:
 
 
 def _entry(place: str, code: str, cells: Mapping[str, str]) -> Entry:
-    typed = cells["points"].strip()
+    typed = cells["points"]
     points, withdraws = typed_number(typed), typed.lower() == WITHDRAW
     if typed and points is None and not withdraws:
         raise InputError(f"{place}: points is {typed!r:.40}. Write a number, such as 2.5, or leave the cell empty.")
-    row, most = (typed_number(cells.get(name, "").strip()) for name in ("row", "outof"))
-    entry = Entry(
-        place, code, points, withdraws, cells.get("note", "").strip(), (row and int(row)) or None, most, cells
-    )
-    if most is not None:
-        check_points(entry, most)
-    return entry
+    return Entry(place, code, points, withdraws, cells.get("note", ""), typed_number(cells.get("outof", "")))
 
 
-def check_points(entry: Entry, most: float) -> None:
+def checked(entry: Entry, most: float) -> Entry:
     if entry.out_of is not None and not math.isclose(entry.out_of, most, abs_tol=0.01):
         raise InputError(
             f"{entry.place}: out_of is {entry.out_of:g}, but {entry.code} is out of {most:g}. If only some columns "
@@ -336,3 +308,4 @@ def check_points(entry: Entry, most: float) -> None:
         )
     if not 0 <= (entry.points or 0) <= most + 0.005:
         raise InputError(f"{entry.place}: {entry.points:g} points are impossible. Give from 0 to {most:g}.")
+    return replace(entry, points=entry.points and min(entry.points, most))  # 0.67 is full marks of 2/3

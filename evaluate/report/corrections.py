@@ -48,7 +48,7 @@ def read_overrides(path: Path) -> list[Override]:
     """A row without points or errors is one that nobody filled in."""
     overrides = []
     for row in read_rows(path, columns=_COLUMNS, noun="override"):
-        given = {plain_name(name): _text(value) for name, value in row.fields.items()}
+        given = {plain_name(name): typed_text(value) for name, value in row.fields.items()}
         needed = "model", "id", "errors" if "errors" in given else "points"
         if lacking := [name for name in needed if name not in given]:
             raise InputError(
@@ -83,7 +83,7 @@ def _override(place: str, cells: dict[str, str]) -> Override:
     return Override(place, withdraws=bool(withdrawn), **texts, **numbers)
 
 
-def _text(value: Any) -> str:
+def typed_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else unguarded(str(value).strip())

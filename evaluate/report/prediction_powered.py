@@ -95,7 +95,7 @@ class _Errors:
         return np.maximum(margin + self.mean - centre, 0), np.maximum(margin + centre - self.mean, 0)
 
 
-def _student(freedom: NDArray[np.intp]) -> Floats:
+def _student(freedom: NDArray[np.intp] | Floats) -> Floats:
     """The quantile of Student's t, by the first terms of Fisher's expansion."""
     return _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
 
@@ -123,8 +123,8 @@ def _question_interval(marked: Marked, sample: NDArray[np.bool_], rest: NDArray[
     shares = np.where(sample, marked.audited, np.where(rest, np.clip(line, 0, 1), marked.given))
     apart, unknown, possible = (_by_cluster(marked, one) for one in (worth * (shares - value), worth * rest, worth))
     variance = float(apart @ apart + scatter * (unknown @ unknown)) / float(worth.sum()) ** 2
-    clusters = max(len(possible), 2)
-    variance *= clusters / (clusters - 1)
-    fewest = float(worth.sum()) ** 2 / float(possible @ possible)
+    fewest = float(worth.sum()) ** 2 / float(possible @ possible)  # as many clusters of equal worth would tell as much
+    freedom = max(fewest - 1, 1)
+    variance *= (freedom + 1) / freedom * float(_student(np.array(freedom)) / _Z) ** 2
     size = max(fewest, value * (1 - value) / variance) if variance > 1e-12 else fewest
     return wilson(value, min(size, len(worth)) if marked.is_accuracy else size)

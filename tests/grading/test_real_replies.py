@@ -8,7 +8,8 @@ import openpyxl
 import pytest
 
 from livek12bench.evaluate.grading import mark_by_rule
-from livek12bench.evaluate.questions.local import read_cases, read_paper
+from livek12bench.evaluate.pipeline.cases import read_cases
+from livek12bench.evaluate.questions.local import read_paper
 from livek12bench.evaluate.records import CHOICE, Mark, MarkingOptions
 
 

@@ -9,7 +9,7 @@ import shutil
 
 import openpyxl
 import pytest
-from exam import choice, ideal, number, proof, write_paper
+from exam import SCHEME, choice, examiner, ideal, number, proof, write_paper
 
 SOURCE = ("--json", "data/open.json")
 
@@ -303,3 +303,47 @@ def test_long_replies_and_formulas_stay_text(run):
         line[header.index("points")].value = 4 * (int(row["id"][1:]) < 10)
     book.save(run.folder / "audit.xlsx")
     assert run.metric("--audit", "audit.xlsx")["ann"]["outcome_score_corrected"] == 25
+
+
+def test_the_instructions_give_the_scale_that_the_judges_had(cli, server, tmp_path):
+    several = choice(0, answer=["ABD"], point_value=6, partial_points=2)
+    write_paper(tmp_path, [several, proof(1, answer=["a", "b", "c"], point_value=10)])
+    says = {"m": "The first looks best to me.", "v1": r"\boxed{A}"}
+    server.script = lambda asked: says[asked.model] if "[Q0]" in asked.text else ideal(asked)
+    judging = "--verifiers", "v1", "--base-url", server.url, "--partial-credit", "half"
+    cli("run", "--json", "paper.json", "--model", "m", *judging, "--no-process", "--no-html")
+    cli("audit", "--json", "paper.json")
+    rows = {row["id"]: row for row in read(tmp_path / "audit.csv")}
+    assert "3 for 1 right and 0 wrong, 3 for 2 right and 0 wrong, and otherwise 0" in rows["q0"]["instructions"]
+    assert "10 for 3, 7 for 2, 3 for 1, and 0 for none" in rows["q1"]["instructions"]
+    assert rows["q1"]["key"] == "Part 1: a\nPart 2: b\nPart 3: c"
+
+
+def test_steps_and_final_answers_have_their_own_sheets_and_both_test_judges(cli, server, tmp_path):
+    """The judges give every final answer 12, and the steps 9, 4 and 12. The person gives 6 and 3."""
+    write_paper(
+        tmp_path, [*(proof(n, marking_scheme=SCHEME if n else None) for n in range(4)), choice(4, point_value=12)]
+    )
+    server.script = examiner
+    source, judging = ("--json", "paper.json"), ("--verifiers", "v1", "v2", "v3", "--base-url", server.url)
+    cli("run", *source, "--model", "m", *judging, "--steps", "--no-process", "--no-html")
+    assert "--steps" in cli("audit", *source, "--output", "final.csv").out
+    cli("audit", *source, "--output", "steps.csv", "--steps")
+    for name, points, word in (("final.csv", 6, "FINAL ANSWER"), ("steps.csv", 3, "STEPS")):
+        rows = read(tmp_path / name)
+        assert [word in row["instructions"] for row in rows] == [True] * 4
+        assert {"Finds the area. (6 points)" in row.get("marking_scheme", "") for row in rows} == {word == "STEPS"}
+        write(tmp_path / name, [row | {"points": points} for row in rows])
+
+    cli("metric", *source, "--audit", "steps.csv", "final.csv", "--no-html")
+    (row,) = json.loads((tmp_path / "metrics/metrics_tables/paper.json").read_text())["rows"]
+    assert [row[name] for name in ("outcome_score", "outcome_score_corrected", "accuracy_corrected")] == [100, 60, 20]
+    assert [row[name] for name in ("step_score", "step_score_corrected", "steps_audit_bias")] == [80, 40, 50]
+
+    server.take()
+    final, steps = (cli("check-judges", "--cases", name, *judging).out for name in ("final.csv", "steps.csv"))
+    assert not server.asked, "the run has paid for these votes"
+    assert re.search(r"v1 +4 +4 +4 +0 +0.0%", final) and re.search(r"v1 +4 +4 +0.0% +0.0% +6.00 +\+50.0", final)
+    assert re.search(r"v2 +4 +4 +0.0% +100.0% +1.00 +\+8.3", steps) and re.search(r"the panel.* 6.00", steps)
+    cli("check-judges", "--cases", "steps.csv", "--verifiers", "v4", "--base-url", server.url)
+    assert len(server.asked) == 4

@@ -2,7 +2,7 @@ import json
 import re
 from collections import Counter
 
-from exam import CRITIQUE, by_id, choice, ideal, number, proof, stored
+from exam import CRITIQUE, SCHEME, by_id, choice, examiner, ideal, number, proof, stored, write_paper
 from loopback import Say
 from PIL import Image
 
@@ -212,6 +212,28 @@ def test_check_judges_counts_each_judges_mistakes_and_pays_once(cli, server, tmp
         ]
     assert len(server.asked) == 8
     assert cli("check-judges").out.splitlines()[1].split()[3:] == ["0", "0", "100.0%"]
+
+
+def test_check_judges_measures_marks_for_steps_against_teachers(cli, server, tmp_path):
+    """In the shape of GAOKAO-Bench's results, and in our own. v1 awards 9 of 12 to each."""
+    marked = [
+        {"question": f"[Q{n}] 求面积.", "answer": "3", "analysis": "略解", "score": 12, "model_output": f"解 {n}"}
+        | {"correction_score": marks}
+        for n, marks in enumerate([[9, 9], [7, 9], [0, None], [None, None]])
+    ]
+    for subject in ("Math_I", "History"):
+        write_paper(tmp_path / "cases/run_1", {"keyword": "", "example": marked}, f"m_2010-2022_{subject}_Open-ended")
+    own = proof(7, reply="Thus.", points=11, marking_scheme=SCHEME)
+    write_paper(tmp_path / "cases", [own], "own")
+    server.script = examiner
+    flags = "--cases", "cases", "--subject", "math", "--verifiers", "v1", "--base-url", server.url
+    assert "Dry run: 7 calls" in cli("check-judges", *flags, "--dry-run").out
+    cli("check-judges", *flags, "--limit", 2)
+    for _ in range(2):
+        said = cli("check-judges", *flags).out
+        assert re.search(r"v1 +4 +4 +25.0% +50.0% +3.00 +\+16.7", said) and len(server.asked) == 7
+    write_paper(tmp_path / "cases", [own | {"points": 13}], "own")
+    assert "own.json, case 1: the reply's points must be" in cli("check-judges", *flags, status=2).err
 
 
 FRAGILE = """
