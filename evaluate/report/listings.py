@@ -74,7 +74,7 @@ def bounds(table: Table) -> Listing:
 
 
 def grades(table: Table) -> Listing:
-    """A row for each model, and a column for each paper on which some model has a grade."""
+    """A row for each model, and a column for each paper on which one has a grade. Many papers are the rows."""
     papers = [paper for paper in table.papers if paper.has_a_grade]
 
     def cells(row: Row) -> list[Cell]:
@@ -83,11 +83,12 @@ def grades(table: Table) -> Listing:
 
     has_sum = len(papers) > 1 and bool(table.rows[0].figures["exam_total"])
     repeats = any(len(grade.sittings) > 1 for paper in papers for grade in paper.grades.values())
-    return Listing(
-        "Exam grades" + ", as the mean over the repeats" * repeats,
-        ["model", *(paper.name for paper in papers), *["in all"] * has_sum],
-        [[row.model, *cells(row)] for row in table.rows if papers],
-    )
+    header = ["model", *(paper.name for paper in papers), *["in all"] * has_sum]
+    rows: list[list[Cell]] = [[row.model, *cells(row)] for row in table.rows if papers]
+    if len(papers) > len(rows):
+        rows = [[name, *own] for name, *own in zip(header, *rows, strict=True)][1:]
+        header = ["paper", *(row.model for row in table.rows)]
+    return Listing("Exam grades" + ", as the mean over the repeats" * repeats, header, rows)
 
 
 def grade_text(points: float | None, total: float | None) -> str:

@@ -172,3 +172,5 @@ print(result.grades[["paper", "exam_grade", "exam_total"]].values.tolist())
         "[11.5, 21.0] False",
         "[['one', 6.5, 11.0], ['two', 5.0, 10.0]]",
     ]
+    (export,) = tmp_path.glob("metrics/metrics_tables/one+two.md")
+    assert "| one | 6.5 of 11 |\n| two | 5 of 10 |\n| in all | 11.5 of 21 |" in export.read_text(encoding="utf-8")
