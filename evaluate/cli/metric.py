@@ -12,7 +12,7 @@ EXAMPLE = "--split en_2603 --subject math --models gpt-6.2-sol"
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    add_options(parser, "models", QUESTIONS, RUN_IDS, TABLE)
+    add_options(parser, "models", QUESTIONS, RUN_IDS, TABLE, step="only this checkpoint of the --models")
 
 
 def run(flags: argparse.Namespace) -> int:

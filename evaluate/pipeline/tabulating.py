@@ -61,7 +61,8 @@ def tabulate(chosen: Sequence[Selection], exports: Path, settings: Settings) -> 
     # The lock is held from the reading of the sheet's models on, so that two commands cannot drop each other's.
     with open_book(settings.metrics_path) as book:
         earlier = [model for model in earlier_models(book, name, kind) if model in stored]
-        related = [other for model in models for other in stored if _series(other) and _series(other) == _series(model)]
+        trained = {_series(model) for model in models if settings.step is not None} - {""}
+        related = [model for model in stored if _series(model) in trained]  # for the curve so far
         everyone = list(dict.fromkeys([*models, *earlier, *related]))
         runs = [_read_run(*part, everyone, spool) for part in parts]
         runs = _with_corrections(parts, runs, stored, book, exports, settings)
@@ -88,7 +89,7 @@ def marked_runs(chosen: Sequence[Selection], settings: Settings) -> list[MarkedR
 def _models(chosen: Sequence[Selection], settings: Settings) -> tuple[list[str], list[str]]:
     """Those that have these runs, and those that the command is about."""
     stored = list(dict.fromkeys(model for selection in chosen for model in stored_models(selection)))
-    models = [model for name in settings.models or stored for model in _checkpoints(name, stored) or [name]]
+    models = [model for name in settings.models or () for model in _checkpoints(name, stored, settings.step)] or stored
     if not any(has_run(selection, model) for selection in chosen for model in models):
         raise nothing_solved(chosen, settings.models or ())
     return stored, models
@@ -100,9 +101,11 @@ def _series(model: str) -> str:
     return name if step.isdecimal() else ""
 
 
-def _checkpoints(name: str, stored: Sequence[str]) -> list[str]:
-    """The name of a training run stands for all its checkpoints."""
-    return [] if name in stored else [model for model in stored if _series(model) == name]
+def _checkpoints(name: str, stored: Sequence[str], step: int | None) -> list[str]:
+    """Without `--step`, the name of a training run stands for all its checkpoints."""
+    if step is not None and not _series(name):
+        return [f"{name}@{step}"]
+    return [name] if name in stored else [model for model in stored if _series(model) == name] or [name]
 
 
 # What the flags ask for

@@ -1,4 +1,7 @@
-"""Long texts wait in a temporary file, so that a table of many reasoning models fits in memory."""
+"""Long texts wait in a temporary file, so that a table of many reasoning models fits in memory.
+
+It lies beside the workbook, and with the report's own copy needs about twice the size of the predictions.
+"""
 
 import functools
 import os

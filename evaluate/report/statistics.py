@@ -44,7 +44,7 @@ def accuracy_interval(right: Floats, questions: Floats, samples: float) -> Bound
 
 
 def score_interval(earned: Floats, possible: Floats) -> Bounds:
-    """The bias-corrected and accelerated bootstrap of sum(earned) / sum(possible)."""
+    """The bias-corrected and accelerated bootstrap of sum(earned) / sum(possible), with 2,000 to 10,000 resamples."""
     earned, possible = earned[possible > 0], possible[possible > 0]
     share = float(earned.sum() / possible.sum())
     if np.ptp(earned / possible) < 1e-12:  # every resample would be the same, which proves no certainty
@@ -86,7 +86,10 @@ def paired_interval(gaps: Floats, possible: Floats) -> Bounds:
 
 
 def paired_p_value(gaps: Floats) -> float:
-    """The two-sided test that each gap's sign is a coin toss. On right-or-wrong marks it is McNemar's exact test."""
+    """The two-sided test that each gap's sign is a coin toss. On right-or-wrong marks it is McNemar's exact test.
+
+    Gaps of several sizes are enumerated if they are few, and otherwise get the normal approximation.
+    """
     gaps = gaps[np.abs(gaps) > 1e-9]
     if not len(gaps):
         return 1.0

@@ -1,6 +1,9 @@
 """The workbook's file: which of its sheets are ours, and replacing it without losing what its owner keeps there.
 
-A hidden sheet lists our sheets, under the format's version.
+A hidden sheet lists our sheets, under the format's version. Other sheets are kept, with their formulas, charts and
+pictures, though charts may lose fine styling. A workbook with what openpyxl cannot carry over, such as shapes, is first
+copied to a `.bak` file, and so is one that the original release wrote. The file is replaced atomically, and a second
+writer waits for the first. One that is open in Excel, damaged or of a newer format is left alone.
 """
 
 import contextlib

@@ -3,6 +3,10 @@
 /**
  * Exam text and replies as elements: formulas, tables, figures, code and a little Markdown.
  * Nothing is handed to the browser's HTML parser, and what is not understood is shown as it was written.
+ *
+ * Formulas may be in $…$, $$…$$, \(…\), \[…\] or \begin{…}, or be a bare command such as \boxed{…}. They may use AMS
+ * maths, mhchem and siunitx, but neither TikZ nor chemfig, and cannot make links or define macros. Tables may be in
+ * Markdown, HTML or tabular. Options that run together, as in "A. 1B. 2", are set one a line.
  */
 const Typeset = (() => {
   // Formulas and code are lifted out first, so that a | or * inside them means nothing. A marker keeps the place.

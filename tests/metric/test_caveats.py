@@ -1,6 +1,7 @@
-"""What a table says when its numbers are not those of a whole paper, sat and judged in the usual way."""
+"""What a table says when its numbers are not those of a whole paper, answered and judged in the usual way."""
 
 import json
+import shutil
 
 from loopback import Say
 from PIL import Image
@@ -69,6 +70,14 @@ def test_imported_replies_have_no_prompts_and_no_times(exam):
     assert row["prompts"].startswith("imported") and "imported" in row["note"]
     assert (row["accuracy"], row["mean_time"], row["throughput"]) == (100, None, None)
     assert "made elsewhere and imported" in methods and "were given" not in methods
+
+
+def test_an_import_of_no_reply_is_not_mentioned(quiz):
+    quiz.metric("--paper", "quiz")
+    shutil.copytree(quiz.folder / "predictions", quiz.folder / "theirs")
+    quiz.here("import-replies", "theirs", "--json", "data/quiz.json")
+    quiz.metric("--paper", "quiz")
+    assert "imported" not in quiz.export("quiz.md")
 
 
 def test_what_a_killed_command_left_is_cleared(quiz):

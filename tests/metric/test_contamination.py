@@ -1,5 +1,6 @@
 """Contamination through the commands, and against the truth in simulations. `pytest -s` prints the measured figures."""
 
+import functools
 import json
 import math
 import os
@@ -15,7 +16,7 @@ from livek12bench.evaluate.report.pool import Pool
 from livek12bench.evaluate.report.results import Attempt, Item, Row, RunInfo
 from livek12bench.evaluate.report.scores import ReferenceScoring, Scoreboard
 
-TRIALS = int(os.environ.get("LIVEK12BENCH_TRIALS", "30"))
+TRIALS = int(os.environ.get("LIVEK12BENCH_TRIALS", "60"))
 GAP = "accuracy_before_cutoff", "accuracy_after_cutoff", "contamination_gap", "contaminated"
 
 
@@ -114,21 +115,25 @@ def test_a_leak_planted_in_real_questions_names_its_model_and_no_other(exam, sha
     }
 
 
+@functools.cache
+def scoreboard(models, side):
+    """Building it takes far longer than the test does, so each trial writes its marks into this one."""
+    questions = [Question("q", "?", kind=CHOICE, date=Period.of(year)) for year in (2023, 2025)]
+    items = tuple(Item(str(n), questions[n >= side], RunInfo(str(n), "")) for n in range(2 * side))
+    attempts = [(Attempt("q", "", Script(questions[0], "", mark=Mark(0, False, "", ""))),)] * len(items)
+    return Scoreboard(Pool(items, dict.fromkeys(map(str, range(models)), attempts)), ReferenceScoring())
+
+
 def accused(draw, skills, guessing=0.0, leak=0.0, side=300, has_old_model=False):
     """The first model has the leak. The later questions are harder by 1 in log-odds, about 20 points."""
     hardness = draw.normal(0, 1.2, 2 * side) + np.repeat([-0.5, 0.5], side)
     chances = guessing + (1 - guessing) / (1 + np.exp(hardness - np.array(skills)[:, None]))
     chances[0, :side] += (1 - chances[0, :side]) * min(1, leak / (1 - chances[0, :side].mean()))
-    question = [Question("q", "?", kind=CHOICE, date=Period.of(year)) for year in (2023, 2025)]
-    items = tuple(Item(str(n), question[n >= side], RunInfo(str(n), "")) for n in range(2 * side))
-    attempts = [(Attempt("q", "", Script(question[0], "", mark=Mark(10 * won, won, "", ""))),) for won in (False, True)]
-    marks = (draw.random(chances.shape) < chances).tolist()
-    pool = Pool(items, {str(model): [attempts[won] for won in own] for model, own in enumerate(marks)})
+    board = scoreboard(len(skills), side)
+    board.earned("accuracy").least[:] = draw.random(chances.shape) < chances
     years = [2024] * (len(skills) - 1) + [2020 if has_old_model else 2024]
     rows = [Row(str(model), {}, cutoff=Period.of(year)) for model, year in enumerate(years)]
-    return [
-        bool(row.figures["contaminated"]) for row in with_contamination(rows, Scoreboard(pool, ReferenceScoring()))[0]
-    ]
+    return [bool(row.figures["contaminated"]) for row in with_contamination(rows, board)[0]]
 
 
 HONEST = {
@@ -158,9 +163,7 @@ def share(name, trial):
 
 @pytest.mark.parametrize("name", list(HONEST)[: 5 if TRIALS < 100 else None])
 def test_honest_models_are_seldom_accused(name):
-    assert share(f"any honest model accused, {name}", lambda draw: any(accused(draw, **HONEST[name]))) <= max(
-        0.05, 2 / TRIALS
-    )
+    assert share(f"any honest model accused, {name}", lambda draw: any(accused(draw, **HONEST[name]))) <= 0.05
 
 
 @pytest.mark.parametrize("name", list(LEAKY)[: 2 if TRIALS < 100 else None])

@@ -51,6 +51,8 @@ def test_a_loop_over_checkpoints_ends_in_a_curve_in_tensorboard(exam, train):
     assert all(words in plot for words in ("Overall (20)", "math (10)", "physics (10)"))
     exam.metric("--json", "paper.json", "--models", "policy", "--output", "new.xlsx")
     assert len(json.loads((exam.folder / "new_tables/paper.json").read_text())["rows"]) == 3
+    exam.metric("--json", "paper.json", "--models", "policy@1000", "--name", "final")
+    assert list(exam.sheet("final")) == ["policy@1000"]
 
 
 def test_mlflow_and_wandb_get_each_step_and_one_that_is_down_loses_nothing(exam, train, server):
