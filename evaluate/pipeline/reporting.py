@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..config import load_settings
 from ..errors import COMPLETE, INCOMPLETE, InputError
 from ..files.storage import remove_drafts
 from ..files.text import check_file
 from ..records import DEFAULT_MAX_TOKENS, Source
+from ..redaction import redact
 from ..settings import OPTIONS, Settings, flags_of, listed
 from ..store.run import STEPS_STAGE
 from ..terminal import warn
@@ -132,36 +134,37 @@ def _finishing(chosen: Sequence[Selection], row: "Row", settings: Settings) -> I
             continue
         with open_run(selection, row.model) as run:
             stages, source = run.manifest.stages, run.manifest.source
-        marking = stages.get("evaluate", {})
+        marking, critics = stages.get("evaluate", {}), stages.get("evaluate-process", {}).get("critics", ())
         flags = _selecting(selection, source, settings) | {"models": row.model} | _marking(marking)
         flags["steps"] = STEPS_STAGE in stages and not marking.get("rules_only")
+        judges = {"verifiers": [*marking.get("verifiers", ()), *marking.get("spares", ())]}
         command = "evaluate"
-        if not all(script.reply for script in lacking):
-            command, critics = "run", stages.get("evaluate-process", {}).get("critics")
-            flags |= _solving(stages.get("solve", {}), row.model) | {"critics": critics, "no_process": not critics}
+        if not all(script.reply for script in lacking) or (critics and "solve" in stages):
+            command, judges["critics"] = "run", critics
+            flags |= _solving(stages.get("solve", {}), row.model)
+            flags |= _given(settings, "solver_url", "metrics_path", "name")
+            flags["no_process"] = not (critics or row.bounds("total_score"))
+        # Judges that the configuration gives stay unnamed: naming them would send them to `--base-url`.
+        configured = load_settings()
+        flags |= {role: names for role, names in judges.items() if not set(names) <= set(getattr(configured, role))}
+        flags |= _given(settings, "base_url", "api_key_env")
         yield shlex.join(["livek12bench", command, *(word for pair in flags.items() for word in _words(*pair))])
+
+
+def _given(settings: Settings, *names: str) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in names if name in settings.from_flags}
 
 
 def _selecting(selection: Selection, source: Source, settings: Settings) -> dict[str, Any]:
     mode = selection.sitting.settings.mode
-    given = (
-        "include_flagged",
-        "subject",
-        "ids",
-        "since",
-        "limit",
-        "dataset",
-        "paper_dir",
-        "prediction_dir",
-        "metrics_path",
-    )
     return {
         "benchmark": source.benchmark != Source.benchmark and source.benchmark,
         "split": source.split,
         "json_paths": selection.sitting.source.json_path,
         "dataset": source.dataset != settings.dataset and source.dataset,
         **source.options,
-        **{name: getattr(settings, name) for name in given if name in settings.from_flags},
+        **_given(settings, "subject", "ids", "since", "limit", "include_flagged"),
+        **_given(settings, "dataset", "paper_dir", "prediction_dir"),
         **({"subject": source.subject} if source.subject else {}),
         "mode": mode != "e2e" and mode,
         "run_id": selection.run_id != default_run_id(selection.benchmark, source, mode) and selection.run_id,
@@ -187,7 +190,6 @@ def _solving(stage: Mapping[str, Any], stored_as: str) -> dict[str, Any]:
 def _marking(stage: Mapping[str, Any]) -> dict[str, Any]:
     protocol = stage.get("protocol", "").split(" + ")
     return {
-        "verifiers": [*stage.get("verifiers", ()), *stage.get("spares", ())],
         "rules_only": stage.get("rules_only"),
         **{name: name.replace("_", " ") in protocol for name in ("always_verify", "strict_box")},
         "partial_credit": [words.split()[-1] for words in protocol if words.startswith("partial credit ")],
@@ -200,13 +202,9 @@ def _marking(stage: Mapping[str, Any]) -> dict[str, Any]:
 def _prompts(stage: Mapping[str, Any]) -> dict[str, Any]:
     """The manifest has a digest of one's own prompts, and not their file."""
     name = stage.get("prompts", "")
-    return (
-        {"prompts_path": "YOUR_PROMPTS.py"}
-        if name.startswith("custom")
-        else {"prompt_lang": "zh"}
-        if "(zh" in name
-        else {}
-    )
+    if name.startswith("custom"):
+        return {"prompts_path": "YOUR_PROMPTS.py"}
+    return {"prompt_lang": "zh"} if "(zh" in name else {}
 
 
 def _words(name: str, value: Any) -> list[str]:
@@ -217,4 +215,4 @@ def _words(name: str, value: Any) -> list[str]:
         return []
     if isinstance(value, Mapping):
         return [flag, json.dumps(value, ensure_ascii=False)]
-    return [flag] if value is True else [flag, *map(str, listed(value))]
+    return [flag] if value is True else [flag, *(redact(str(one)) for one in listed(value))]

@@ -311,7 +311,9 @@ def _read_model(
     """Only one model's replies are in memory at a time."""
     with open_run(selection, model) as stored:
         scripts = stored.scripts(questions)
-        return [spool.lighten(script) for script in scripts], _method(selection, stored, scripts), stored.manifest
+        for script in scripts:
+            spool.lighten(script)
+        return scripts, _method(selection, stored, scripts), stored.manifest
 
 
 def _info(selection: Selection, manifests: Sequence[Manifest]) -> RunInfo:
@@ -371,17 +373,18 @@ def _method(selection: Selection, stored: Run, scripts: Sequence[Script]) -> Met
         embedded=tuple(dict.fromkeys([*solving.get("embedded", ()), *embedded_judges])),
         mixed=tuple(_mixed(selection, samples)),
         sampling=tuple(sampling) if "" in origins else (),
-        without_figures=stored.manifest.mode == "e2e" and any(_lacked_figures(selection, *pair) for pair in samples),
+        without_figures=_lacked_figures(selection, stored, samples),
         merged="import-replies" in stages,
         series=solving.get("series", ""),
         step=solving.get("step"),
     )
 
 
-def _lacked_figures(selection: Selection, script: Script, sample: Sample) -> bool:
+def _lacked_figures(selection: Selection, stored: Run, samples: Sequence[tuple[Script, Sample]]) -> bool:
     """Other benchmarks choose for themselves which pictures to send, and name that with their prompts."""
-    is_ours = selection.benchmark.name == Source.benchmark and "origin" not in sample.fingerprint
-    return is_ours and bool(script.question.images) and "figures" not in sample.fingerprint
+    is_ours = selection.benchmark.name == Source.benchmark and stored.manifest.mode == "e2e"
+    asked = (sample.fingerprint for script, sample in samples if is_ours and script.question.images)
+    return any(not {"origin", "figures"} & fingerprint.keys() for fingerprint in asked)
 
 
 def _sample(stored: Run, script: Script) -> Sample:

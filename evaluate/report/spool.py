@@ -9,15 +9,14 @@ import sys
 import tempfile
 import threading
 import weakref
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from ..records import Script
 
 LONG = 2000  # characters
 _WRITE_BYTES = 1 << 20  # at a time
-Record = TypeVar("Record")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,29 +64,29 @@ class Spool:
         self._file.write(self._unwritten)
         self._unwritten.clear()
 
-    def lighten(self, script: Script) -> Script:
-        """The same script to any reader, but its long texts are fetched when they are asked for."""
-        reply, mark, critique = script.reply, script.mark, script.critique
-        if reply and max(len(reply.text), len(reply.reasoning)) > LONG:
-            reply = self._spooled(reply, "text", "reasoning", id=reply.id)
-        if mark and any(len(vote.text) > LONG for vote in mark.votes):
-            mark = replace(mark, votes=tuple(self._spooled(vote, "text") for vote in mark.votes))
-        if critique and len(critique.text) > LONG:
-            critique = self._spooled(critique, "text")
-        if (steps := script.steps) and any(len(vote.text) > LONG for vote in steps.votes):
-            votes = tuple(self._spooled(vote, "text") for vote in steps.votes)
-            script = replace(script, steps=replace(steps, votes=votes))
-        is_light = reply is script.reply and mark is script.mark and critique is script.critique
-        return script if is_light else replace(script, reply=reply, mark=mark, critique=critique)
+    def lighten(self, script: Script) -> None:
+        """It stays the same script to any reader, but its long texts are fetched when they are asked for.
 
-    def _spooled(self, record: Record, *names: str, **cached: str) -> Record:
-        """A copy. Its short texts, such as the model's name, are shared with all the others."""
-        light: Record = object.__new__(_fetching(type(record), (*names, *cached)))  # type: ignore[arg-type]
-        for name, value in (vars(record) | cached).items():
-            if isinstance(value, str):
-                value = self.put(value) if name in names and len(value) > LONG else sys.intern(value)
-            vars(light)[name] = value
-        return light
+        Its records are changed in place, since copying each would add a tenth to the time of a large table.
+        """
+        if (reply := script.reply) and max(len(reply.text), len(reply.reasoning)) > LONG:
+            self._move(reply, ("text", "reasoning", "id"))
+            fields = vars(reply)
+            for name in ("finish_reason", "served_model", "server"):  # the same for most replies
+                fields[name] = fields[name] and sys.intern(str(fields[name]))
+        votes: tuple[Any, ...] = (
+            *(script.mark.votes if script.mark else ()),
+            *(script.steps.votes if script.steps else ()),
+        )
+        for judged in (*votes, script.critique):
+            if judged and len(judged.text) > LONG:
+                self._move(judged, ("text",))
+
+    def _move(self, record: Any, names: tuple[str, ...]) -> None:
+        texts = [getattr(record, name) for name in names]
+        object.__setattr__(record, "__class__", _fetching(record.__class__, names))
+        for name, text in zip(names, texts, strict=True):
+            vars(record)[name] = self.put(text) if len(text) > LONG else text
 
 
 @functools.cache
