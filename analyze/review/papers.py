@@ -91,7 +91,7 @@ class PaperFile:
     def _move_photos(self, places: Sequence[int | None], count: int) -> bool:
         """Each follows its question. That of a removed one is kept in `.analyze/`. True if any moved."""
         folder, positions = self.path.with_suffix(""), {place: at for at, place in enumerate(places)}
-        if list(places) == list(range(count)):
+        if list(places) == list(range(count)) or not folder.is_dir():
             return False
         photos = {number - 1: photo for number, photo in numbered_files(folder, self.photo_name).items()}
         moving = {
