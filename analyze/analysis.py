@@ -11,19 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from livek12bench.evaluate.errors import BAD_INPUT, COMPLETE, INCOMPLETE, InputError
-from livek12bench.evaluate.files.storage import locked, write_atomically
+from livek12bench.evaluate.files.storage import locked, parse_json, write_atomically
 from livek12bench.evaluate.questions.local import read_paper
 from livek12bench.evaluate.settings import Modes, Settings
 from livek12bench.evaluate.terminal import print_table, printable, some, warn
 
 from .collection import TRANSLATION_SUFFIX
+from .documents.convert import VERSION as CONVERTER_VERSION
 from .duplicates import DuplicateIndex, Signature
+from .edits import with_edits_kept
 from .figures import place_figures
 from .flags import PaperFlags
 from .intake import PaperReader
 from .output import Sidecar, digest, is_edited, read_sidecar, write_paper
 from .paper import TOPICS, Fields, SourcePaper, as_record
 from .rules.checks import check_keys
+from .rules.parser import parse
 from .rules.points import assume_points
 from .rules.records import Draft, named
 from .scans import cut_scans, printed_at
@@ -38,6 +41,7 @@ class AnalysisConfig:
     save_dir: Path
     model: str | None  # None: rules only
     transcribe: bool
+    formula_model: str | None  # None: the free default
     subject: str
     fields: Fields
     overwrite: bool
@@ -96,12 +100,13 @@ class Analysis:
         writable = []
         for paper in papers:
             with self._catching_errors(paper.name):
-                if self._may_write(paper.path):
+                if self._may_write(paper):
                     writable.append(paper)
         return writable
 
-    def _may_write(self, path: Path) -> bool:
-        if self.config.overwrite or not is_edited(path):
+    def _may_write(self, paper: SourcePaper) -> bool:
+        path = paper.path
+        if self.config.overwrite or not is_edited(path) or _outdated_lines(paper):
             return True
         print(printable(f"Kept {path}: it was edited, or not written by analyze. --overwrite replaces it."))
         self.kept.append(path.stem)
@@ -111,20 +116,18 @@ class Analysis:
         config = self.config
         if not config.model and (own := [name for name in config.fields.by_model if name != TOPICS]):
             warn(f"{some(own)} can only be extracted by a model, so --rules-only leaves it empty.")
-        if not config.model or not papers:
+        if not papers or not (config.model or any(paper.text.formulas for paper in papers)):
             return COMPLETE
-        from .asking import ask_model
+        from .asking import ask_models
 
-        return ask_model(
-            papers, config.model, config.fields.by_model, config.transcribe, self.save_dir / _CALL_LOG, self.settings
-        )
+        return ask_models(papers, config, self.save_dir / _CALL_LOG, self.settings)
 
     def _write(self, paper: SourcePaper) -> bool:
         parsed = paper.parsed
         if not parsed.questions:
             raise InputError(f"{paper.source}: {parsed.refusal}{', or try --model' * (not self.config.model)}.")
         with locked(paper.path, wait_seconds=10):
-            if not self._may_write(paper.path):  # it may have been edited while the model worked
+            if not self._may_write(paper):  # it may have been edited while the model worked
                 return False
             check_keys(parsed)
             assume_points(parsed.questions, self.config.fields.usual_points)
@@ -132,13 +135,35 @@ class Analysis:
                 parsed.flag(code, message)
             self._find_pages(paper)
             place_figures(parsed, paper.reading, paper.answers, paper.folder)
-            scans = _write_scans(paper, self.settings.modes, self.config.overwrite)
             records = [self._record(draft, paper) for draft in parsed.questions]
             records[0]["flags"] = [*records[0]["flags"], *parsed.flags]
-            sidecar = Sidecar(str(paper.source), paper.text.lines, parsed.flags, [], scans)
-            if backup := write_paper(paper.path, records, sidecar):
-                print(printable(f"The edited {paper.path.name} is kept as {backup}."))
+            ids, flagged = [record["id"] for record in records], len(parsed.flags)
+            old_lines = None if self.config.overwrite or not is_edited(paper.path) else _outdated_lines(paper)
+            if old_lines:
+                records = self._with_edits(paper, records, old_lines)
+            # A picture is named by its question's position, which a person may have changed.
+            is_in_order = ids == [record.get("id") for record in records]
+            scans = _write_scans(paper, self.settings.modes, self.config.overwrite, is_in_order)
+            records[0]["flags"] = [*records[0]["flags"], *parsed.flags[flagged:]]
+            sidecar = Sidecar(str(paper.source), paper.text.lines, parsed.flags, [], scans, CONVERTER_VERSION)
+            if backup := write_paper(paper.path, records, sidecar, has_edits=bool(old_lines)):
+                kept = "was converted again, with its edits. It was kept" if old_lines else "is kept"
+                print(printable(f"The edited {paper.path.name} {kept} as {backup}."))
         return True
+
+    def _with_edits(self, paper: SourcePaper, new: list[dict[str, Any]], lines: list[str]) -> list[dict[str, Any]]:
+        try:
+            stored = parse_json(paper.path.read_bytes())
+        except ValueError:
+            stored = None
+        if not stored or not isinstance(stored, list) or not all(isinstance(record, dict) for record in stored):
+            raise InputError(f"{paper.path} is no list of questions. Correct it, or give --overwrite.")
+        old = parse(lines, paper.name, paper.subject)
+        check_keys(old)
+        records = [as_record(draft, paper, {}) for draft in old.questions]
+        for record in records[:1]:
+            record["flags"] = [*record["flags"], *old.flags]
+        return with_edits_kept(stored, records, new)
 
     def _find_pages(self, paper: SourcePaper) -> None:
         for reading in (paper.reading, paper.answers):
@@ -152,6 +177,13 @@ class Analysis:
         record = as_record(draft, paper, self.config.fields.by_model)
         pages = {side: printed_at(lines, paper.text, self.save_dir) for side, lines in record["source_lines"].items()}
         return record | {"source_pages": pages} if any(pages.values()) else record
+
+
+def _outdated_lines(paper: SourcePaper) -> list[str] | None:
+    """The text that the paper's file was made from, if an older converter read it from a document."""
+    has_document = any(reading and not reading.source.is_text for reading in (paper.reading, paper.answers))
+    sidecar = read_sidecar(paper.path) if has_document else None
+    return sidecar.lines if sidecar and sidecar.converter < CONVERTER_VERSION else None
 
 
 _FLAGS_SHOWN = 40
@@ -188,7 +220,7 @@ def _origin(paper: SourcePaper) -> str:
     return f" (from {', '.join(names)})" if names[1:] else ""
 
 
-def _write_scans(paper: SourcePaper, modes: Modes, overwrite: bool) -> dict[str, str]:
+def _write_scans(paper: SourcePaper, modes: Modes, overwrite: bool, is_in_order: bool) -> dict[str, str]:
     """Cut the pictures where the paper has pages. Returns the digest of each that is ours, by name."""
     try:
         sidecar = read_sidecar(paper.path)
@@ -198,7 +230,7 @@ def _write_scans(paper: SourcePaper, modes: Modes, overwrite: bool) -> dict[str,
         sidecar = None
     ours = sidecar.scans if sidecar else {}
     files: dict[str, bytes] = {}
-    if any(box.place.page < len(paper.reading.text.pages) for box in paper.text.boxes):
+    if is_in_order and any(box.place.page < len(paper.reading.text.pages) for box in paper.text.boxes):
         files = cut_scans(paper.parsed, paper.text, modes)
     if not files:
         return ours

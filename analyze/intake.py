@@ -113,11 +113,13 @@ class PaperReader:
 
 _ANSWERS = re.compile(
     r"[及含附与和带]?(?:参考|详细)?(?:答案|解析|详解|解答|评分标准|评分细则|评分参考|教师)[版卷]?"
-    r"|(?<![a-z])(?:answers?|ans|keys?|solutions?|mark(?:ing)?[ _-]*schemes?|ms)(?![a-z])"
+    r"|(?<![a-z])(?:answers?|ans|keys?|solutions?|solns|mark(?:ing)?[ _-]*(?:schemes?|guides?|keys?)|ms)(?![a-z])"
 )
 _QUESTIONS = re.compile(
-    r"(?:原卷|题目|学生|空白|考试)[版卷]|原卷|[试真]题卷?|试卷|(?<![a-z])(?:qp|questions?|paper|and|with)(?![a-z])"
+    r"(?:原卷|题目|学生|空白|考试)[版卷]|原卷|[试真]题卷?|试卷|(?<![a-z])(?:qp|questions?|paper|exam|and|with)(?![a-z])"
+    r"|word版?|pdf版?"
 )
+_NUMBER = r"\d+|[一二三四五六七八九十甲乙丙文理上下]|(?<![a-z])(?:[abc]|i+)(?![a-z])"
 _RUN, _ALIKE = 6, 0.7
 
 
@@ -131,6 +133,7 @@ def answer_files(sources: Sequence[SourceFile]) -> dict[SourceFile, list[SourceF
         papers = [paper for paper in sources if weights[paper] < weights[answer]]
         alike = [paper for paper in papers if subjects[paper] == subjects[answer]]
         near = [paper for paper in papers if paper.path.parent == answer.path.parent]
+        alike = alike or [paper for paper in near if _is_abridged(subjects[paper], subjects[answer])]
         candidates = [paper for paper in alike if paper in near] or (alike if subjects[answer] else near)
         least = min((weights[paper] for paper in candidates), default=0)
         candidates = [paper for paper in candidates if weights[paper] == least]
@@ -173,6 +176,14 @@ def answer_words(source: SourceFile) -> int:
 
 def _subject_of(source: SourceFile) -> str:
     return "".join(filter(str.isalnum, _QUESTIONS.sub("", _ANSWERS.sub("", _title(source))))).removesuffix("卷")
+
+
+def _is_abridged(one: str, other: str) -> bool:
+    """Whether one name only leaves out a few words of the other. One letter changed is another school's paper."""
+    short, long = sorted((one, other), key=len)
+    letters = iter(long)
+    has_same_numbers = re.findall(_NUMBER, short) == re.findall(_NUMBER, long)
+    return has_same_numbers and len(short) >= 0.75 * len(long) and all(letter in letters for letter in short)
 
 
 def _runs(reading: SourceText) -> set[str]:

@@ -24,6 +24,7 @@ class Sidecar:
     # Of the paper as it was written, and as it was before, in case the run ended between the two files.
     digests: list[str]
     scans: dict[str, str] = field(default_factory=dict)  # the digests of the pictures that were cut, by name
+    converter: int = 1  # the version of the conversion that gave the lines, where the source is a document
 
 
 def path_beside(paper: Path, suffix: str) -> Path:
@@ -41,12 +42,12 @@ def read_sidecar(paper: Path) -> Sidecar | None:
         stored = parse_json(path.read_bytes())
         if stored["format"] == FORMAT and stored["version"] > VERSION:
             raise InputError(f"{path} was written by a newer release. Upgrade livek12bench.")
-        return Sidecar(stored["source"], stored["lines"], stored["flags"], stored["digests"], stored["scans"])
+        return Sidecar(**{name: value for name, value in stored.items() if name not in ("format", "version")})
     except FileNotFoundError:
         return None
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path} is damaged. Run analyze with --overwrite, which keeps a copy of the paper.") from None
 
 
@@ -64,7 +65,7 @@ def is_edited(path: Path) -> bool:
     return sidecar is None or digest(path.read_bytes()) not in sidecar.digests
 
 
-def write_paper(path: Path, records: Sequence[dict[str, Any]], sidecar: Sidecar) -> Path | None:
+def write_paper(path: Path, records: Sequence[dict[str, Any]], sidecar: Sidecar, has_edits: bool) -> Path | None:
     """Call this with the file's lock held. Returns the copy that was kept of an edited file."""
     content = paper_bytes(records)
     backup = None
@@ -79,7 +80,11 @@ def write_paper(path: Path, records: Sequence[dict[str, Any]], sidecar: Sidecar)
             write_atomically(backup, before)
         else:
             sidecar.digests.append(digest(before))
-    sidecar.digests.append(digest(content))
-    write_sidecar(path, sidecar)
-    write_atomically(path, content)
+    if has_edits:  # it must still count as edited, and be merged again if the run ends between the two files
+        write_atomically(path, content)
+        write_sidecar(path, sidecar)
+    else:
+        sidecar.digests.append(digest(content))
+        write_sidecar(path, sidecar)
+        write_atomically(path, content)
     return backup

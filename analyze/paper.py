@@ -99,7 +99,7 @@ def as_record(draft: Draft, paper: SourcePaper, fields: Mapping[str, str]) -> di
         "分值": _with_whole_numbers(draft.points),
         "题目": draft.text,
         "答案": draft.answer,
-        "解答": FIGURE_LINK.sub(r"[picture \1]", draft.solution),  # judges are not sent a solution's pictures
+        "解答": _solution(draft),
         "图像": draft.images,
         TOPICS: draft.topics,
         **{name: draft.extra.get(name) for name in fields if name != TOPICS},
@@ -118,3 +118,9 @@ def _with_whole_numbers(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_with_whole_numbers, value))
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _solution(draft: Draft) -> str:
+    """It tells a judge what it lacks. Judges are not sent a solution's pictures."""
+    text = FIGURE_LINK.sub(r"[picture \1]", draft.solution)
+    return f"{text}\n\n[Some formulas in this solution may be misread.]" if text and draft.solution_is_unsure else text

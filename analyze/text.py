@@ -20,6 +20,14 @@ from .rules.cues import option_letter, read_marker, read_tag
 from .rules.wording import essence, links, plain
 from .sources import SourceFile
 
+UNCONFIRMED = "a formula was rebuilt from the page's layout, and no model's reading of it agrees"
+
+
+@dataclass(frozen=True)
+class Formula:
+    latex: str  # as the layout gives it
+    picture: Path
+
 
 @dataclass(frozen=True)
 class Page:
@@ -44,6 +52,7 @@ class Text:
     warnings: dict[int, str] = field(default_factory=dict)
     pages: list[Page] = field(default_factory=list)
     boxes: list[PrintedBlock] = field(default_factory=list)
+    formulas: dict[int, list[Formula]] = field(default_factory=dict)  # of the lines whose warning is `UNCONFIRMED`
 
     def __add__(self, other: "Text") -> "Text":
         lines, pages = len(self.lines), len(self.pages)
@@ -58,6 +67,7 @@ class Text:
             self.warnings | warnings,
             self.pages + other.pages,
             self.boxes + boxes,
+            self.formulas | {line + lines: formulas for line, formulas in other.formulas.items()},
         )
 
 
@@ -81,7 +91,12 @@ def text_of(document: Document, paths: Sequence[Path], folder: Path) -> Text:
     ]
     warnings = {number: line.warning for number, line in enumerate(document.lines, 1) if line.warning}
     boxes = [PrintedBlock(line.place, (number,)) for number, line in enumerate(document.lines, 1) if line.place]
-    return Text(lines, lines, warnings, pages, boxes)
+    formulas = {
+        number: [Formula(latex, folder / name) for latex, name in line.formulas]
+        for number, line in enumerate(document.lines, 1)
+        if line.formulas and not line.warning
+    }
+    return Text(lines, lines, warnings | dict.fromkeys(formulas, UNCONFIRMED), pages, boxes, formulas)
 
 
 def read_ocr_text(path: Path) -> Text:

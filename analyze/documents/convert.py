@@ -12,7 +12,7 @@ from livek12bench.evaluate.records import Failure, Task
 from .records import MAX_BYTES, MEGABYTE, PAGE_SECONDS, WORD_SECONDS, Document, Line, Place
 
 # Raise the version when a converter changes: what is kept under another one is converted again.
-FORMAT, VERSION = "livek12bench-converted-document", 1
+FORMAT, VERSION = "livek12bench-converted-document", 2
 PDF, WORD = ".pdf", ".docx"
 PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")
 _LISTING = "lines"
@@ -88,7 +88,7 @@ def _store(document: Document, folder: Path) -> Document:
         "pages": document.pages,
         "lacks_font": document.lacks_font,
         "files": {name: len(content) for name, content in document.files.items()},
-        "lines": [[line.text, line.place and list(line.place), line.warning] for line in document.lines],
+        "lines": [[line.text, line.place and list(line.place), line.warning, line.formulas] for line in document.lines],
     }
     write_atomically(folder / _LISTING, json_bytes(listing))
     return Document(document.lines, document.pages, document.lacks_font)
@@ -101,7 +101,10 @@ def _read_listing(folder: Path) -> Document | None:
             (folder / name).stat().st_size != size for name, size in stored["files"].items()
         ):
             return None
-        lines = [Line(text, place and Place(*place), warning) for text, place, warning in stored["lines"]]
+        lines = [
+            Line(text, place and Place(*place), warning, tuple(map(tuple, formulas)))
+            for text, place, warning, formulas in stored["lines"]
+        ]
         return Document(lines, stored["pages"], stored["lacks_font"])
     except (OSError, ValueError, KeyError, TypeError):
         return None

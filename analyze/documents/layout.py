@@ -15,7 +15,20 @@ from livek12bench.evaluate.files.pictures import check_picture
 from livek12bench.evaluate.files.rendering import as_seen
 from livek12bench.evaluate.files.rendering import pages as picture_pages
 
-from .geometry import Area, Glyph, PageObjects, Sheet, area_of, around, clusters, partition, runs, usual_size, words
+from .geometry import (
+    Area,
+    Glyph,
+    PageObjects,
+    Sheet,
+    area_of,
+    around,
+    clusters,
+    ink_of,
+    partition,
+    runs,
+    usual_size,
+    words,
+)
 from .pdf import read_sheets
 from .records import SCALE, Document, Line, Place, check_pages, html_table, picture_link
 from .rows import BLANK, DRAWN, OPENING, TextRow, fold_formulas, row_text, set_rows
@@ -37,6 +50,7 @@ class TextBlock:
     area: Area
     warning: str = ""
     is_figure: bool = False
+    formulas: tuple[tuple[str, Area], ...] = ()
 
 
 class Cell(NamedTuple):
@@ -52,7 +66,8 @@ def read_pages(paths: Sequence[Path]) -> Document:
         document.pages.append(document.keep(sheet.picture))
         document.lacks_font |= sheet.lacks_font
         for block in Layout(sheet, document).read():
-            document.lines.append(Line(block.text, _place(number, block.area, sheet), block.warning))
+            formulas = tuple((latex, document.keep(sheet.formula_picture(area))) for latex, area in block.formulas)
+            document.lines.append(Line(block.text, _place(number, block.area, sheet), block.warning, formulas))
     document.lines = _without_running_heads(document.lines, len(document.pages))
     return document
 
@@ -130,9 +145,14 @@ def _shape(line: Line) -> str:
 
 # One page.
 
-_LABEL = 5  # letters
+_CAPTION = re.compile(r"图?[(（]?[\w①-⑩]{1,2}[)）.．]?|图[(（]\w[)）]")
+_SENTENCE = re.compile("[。？，；：]|[（(][)）]|故选|题图")
 _FORMULA_HEIGHT = 2.3  # in sizes of the text: a lower picture in a row is a formula
 _TALLEST_CELL = 0.45  # of the page: a taller one is a frame around the paper
+
+
+_UNACCOUNTED = "something is printed here that is not in the text"
+_NEW_PART = re.compile(r"\d+[.．、](?!\d)|【|答案|解[析答:：]|[一二三四五六七八九十]+[、.．]|(?i:answer|solution)")
 
 
 class Layout:
@@ -140,15 +160,34 @@ class Layout:
         self._sheet, self._document = sheet, document
         self._size = usual_size(sheet.objects.glyphs)
         self._prose = [area_of(run) for run in runs(sheet.objects.glyphs) if len(words(run)) > PROSE]
+        self._accounted: list[Area] = []  # where ink has gone into the text, or into a picture
 
     def read(self) -> list[TextBlock]:
         objects = replace(self._sheet.objects)
-        objects.pictures = list(filter(self._is_foreground, objects.pictures))
+        objects.pictures = [one for one in objects.pictures if self._is_foreground(one) and self._sheet.shows(one)]
         objects.drawings = list(filter(self._is_foreground, objects.drawings))
+        listed = [*objects.rules, *objects.drawings, *self._sheet.objects.pictures]
+        if not self._sheet.is_scanned:  # such as hatching, which a PDF may list as a white box
+            unlisted = self._sheet.ink_outside([*listed, *(ink_of([glyph]) for glyph in objects.glyphs)])
+            objects.drawings += [patch for patch in unlisted if any(_gap(patch, one) < 3 for one in listed)]
         tables = self._take_tables(objects)
         self._take_figures(objects)
         columns = self._columns(objects, tables)
-        return [block for column in columns for block in unwrapped(self._blocks(*column), self._size)]
+        blocks = [block for column in columns for block in unwrapped(self._blocks(*column), self._size)]
+        return blocks if self._sheet.is_scanned else self._with_all_ink_checked(blocks)
+
+    def _with_all_ink_checked(self, blocks: list[TextBlock]) -> list[TextBlock]:
+        """Whatever the page shows among its lines must be in their text. This needs no idea of what may go wrong."""
+        size = self._size
+        for patch in self._sheet.ink_outside(self._accounted) if blocks else ():
+            is_ruling = min(patch.width, patch.height) < 2.5 and max(patch.width, patch.height) > 10 * size
+            is_frame = patch.width > 20 * size and patch.height > _TALLEST_CELL * self._sheet.height
+            gaps = [(_gap(block.area, patch), at) for at, block in enumerate(blocks)]
+            gap, at = min(gaps)
+            is_among = around(block.area for block in blocks).holds(patch)
+            if not (is_ruling or is_frame) and (gap < 0.5 * size or (is_among and patch.height > 0.4 * size)):
+                blocks[at] = replace(blocks[at], warning=blocks[at].warning or _UNACCOUNTED)
+        return blocks
 
     def _is_foreground(self, area: Area) -> bool:
         """Not what lies behind sentences, as a watermark or a frame does."""
@@ -171,70 +210,111 @@ class Layout:
                     for rule in objects.rules
                     if rule not in rules or rule.height < 3 < rule.width < outline.width / 4
                 ]
-            elif filled >= max(2, len(cells) / 4) and not _is_crossed(cells, objects.drawings):
+            elif (
+                filled >= max(2, len(cells) / 4)
+                and len(words(glyphs)) > 5
+                and not _is_crossed(cells, [*objects.drawings, *objects.pictures])
+            ):
                 tables.append(self._table(rows, outline, objects))
         return tables
 
     def _table(self, rows: list[list[Cell]], outline: Area, objects: PageObjects) -> TextBlock:
-        warnings = []
+        inside: list[TextBlock] = []
         texts: list[list[tuple[str, int, int]]] = []
         for row in rows:
             texts.append([])
             for cell in row:
                 inner = _take(objects, cell.area)
+                left, top, right, bottom = cell.area
+                borders = (left, top, right, top), (left, bottom, right, bottom), (left, top, left, bottom)
+                self._accounted += [Area(*border).grown(_NEAR) for border in (*borders, (right, top, right, bottom))]
                 within = cell.area.grown(-2)
                 inner.rules = [rule for rule in inner.rules if within.holds(rule) and rule.width < within.width]
                 self._take_figures(inner)
                 blocks = self._blocks(inner, [])
-                warnings += [block.warning for block in blocks]
+                inside += blocks
                 text = re.sub(r"(?<=[一-鿿，。；、])\n|\n(?=[一-鿿])", "", "\n".join(block.text for block in blocks))
                 texts[-1].append((text.replace("\n", " "), cell.down, cell.across))
         objects.rules = [rule for rule in objects.rules if not outline.grown(2).holds(rule)]
-        return TextBlock(html_table(texts), outline, next(filter(None, warnings), ""))
+        warning = next((block.warning for block in inside if block.warning), "")
+        return TextBlock(html_table(texts), outline, warning, formulas=sum((one.formulas for one in inside), ()))
 
     def _take_figures(self, objects: PageObjects) -> None:
         """Strokes that lie together become one picture, with the labels in and around them."""
         fold_formulas(objects)
         size, drawn = self._size, set(objects.drawings)
-        gap = size if self._sheet.is_scanned else 0.3  # OCR's boxes cut a figure into pieces
-        for strokes in clusters([*objects.drawings, *objects.rules], max(gap, 0.3 * size)):
-            outline = around(strokes)
-            is_drawn = bool(drawn.intersection(strokes)) or len(strokes) > 4
-            if (
-                is_drawn
-                and outline.height > _FORMULA_HEIGHT * size
-                and outline.width > size
-                and self._is_foreground(outline)
-            ):
-                objects.pictures.append(self._with_labels(outline, objects))
-        objects.pictures = [around(parts) for parts in clusters(objects.pictures, gap)]
-        for picture in objects.pictures:
-            for run in runs(glyph for glyph in objects.glyphs if picture.grown(size).holds(glyph.area)):
-                is_inside = all(picture.holds(glyph.area) for glyph in run)
-                if (
-                    is_inside
-                    and picture.height > 2 * size
-                    and len(words(run)) <= PROSE
-                    and not OPENING.match(words(run))
-                ):
+        text, labels = partition(runs(objects.glyphs), self._is_text)
+        lines = list(map(area_of, text))
+        strokes = [*objects.drawings, *objects.rules, *filter(self._is_low, objects.pictures)]
+        apart = [stroke for stroke in strokes if not any(_gap(line, stroke) < 0.5 * size for line in lines)]
+        # OCR's boxes cut a figure into pieces.
+        groups = clusters(strokes, size if self._sheet.is_scanned else 0.3 * size) + clusters(apart, 1.2 * size)
+        figures = [picture for picture in objects.pictures if not self._is_low(picture)]
+        for group in groups:
+            outline, is_drawn = around(group), bool(drawn.intersection(group)) or len(group) > 4
+            if is_drawn and not self._is_low(outline) and outline.width > size and self._is_foreground(outline):
+                figures.append(outline)
+        gap = size if self._sheet.is_scanned else 0.3
+        figures = [self._grown(figure, apart, labels, lines) for figure in _merged(figures, gap)]
+        figures = self._with_captions(_merged(figures, gap), objects)
+        for figure in figures:
+            for run in runs(glyph for glyph in objects.glyphs if figure.grown(size).holds(glyph.area)):
+                is_label = len(words(run)) <= PROSE and not re.match(r"\d+[.．、](?!\d)|【", words(run))
+                if is_label and all(figure.holds(glyph.area) for glyph in run):
                     objects.glyphs = [glyph for glyph in objects.glyphs if glyph not in run]
-            objects.rules = [rule for rule in objects.rules if not picture.holds(rule)]
-            objects.drawings = [drawing for drawing in objects.drawings if not picture.holds(drawing)]
+            objects.rules = [rule for rule in objects.rules if not figure.holds(rule)]
+            objects.drawings = [drawing for drawing in objects.drawings if not figure.holds(drawing)]
+        low = [
+            one for one in objects.pictures if self._is_low(one) and not any(figure.holds(one) for figure in figures)
+        ]
+        objects.pictures = figures + _merged(low, gap)
 
-    def _with_labels(self, outline: Area, objects: PageObjects) -> Area:
-        reach = outline.grown(0.7 * self._size)
-        band = [glyph for glyph in objects.glyphs if reach.top - self._size < glyph.area.y < reach.bottom + self._size]
-        labels = []
-        for run in runs(band):
-            area = area_of(run)
-            is_among = outline.top < area.y < outline.bottom and area.left > outline.left + self._size
-            if (
-                reach.meets(area)
-                and len(words(run)) <= (PROSE if is_among else _LABEL)
-                and not OPENING.match(words(run))
-            ):
-                labels.append(area)
-        return around([outline, *labels])
+    def _is_low(self, picture: Area) -> bool:
+        return picture.height < _FORMULA_HEIGHT * self._size
+
+    def _is_text(self, run: Sequence[Glyph]) -> bool:
+        """Not a figure's label: it is long, starts at the margin, opens a question or an option, or has a stop."""
+        text, left = words(run), run[0].area.left
+        is_at_margin = any(abs(line.left - left) < 1 for line in self._prose)
+        return len(text) > PROSE or is_at_margin or bool(OPENING.match(text) or _SENTENCE.search(text))
+
+    def _grown(
+        self, figure: Area, strokes: Sequence[Area], labels: Sequence[Sequence[Glyph]], lines: Sequence[Area]
+    ) -> Area:
+        """With the loose strokes and the labels near it, as far as that takes in no text."""
+        size = self._size
+        lines = [line.grown(-1) for line in lines if not line.grown(-1).meets(figure)]
+        # A formula or red print beside a figure may be an answer.
+        loose = [(area_of(run), 0.0 if run[0].is_red or "=" in words(run) else 0.9 * size) for run in labels]
+        loose += [(stroke, 2.5 * size) for stroke in strokes if self._is_low(stroke) and stroke.width < 12 * size]
+        while True:
+            near, loose = partition(loose, lambda one: _gap(figure, one[0]) <= one[1])  # noqa: B023
+            if not near:
+                return figure
+            for area, _ in near:
+                if not any(map(around([figure, area]).meets, lines)):
+                    figure = around([figure, area])
+
+    def _with_captions(self, pictures: Sequence[Area], objects: PageObjects) -> list[Area]:
+        """Figures side by side become one with their labels, which text could not tie to them: A, B, C or 甲, 乙."""
+        joined = []
+        for group in _side_by_side(pictures):
+            whole, size = around(group), self._size
+            strip = Area(whole.left - 2 * size, whole.top, whole.right + 2 * size, whole.bottom + 1.6 * size)
+            loose = [
+                one for one in objects.glyphs if strip.holds(one.area) and not any(p.holds(one.area) for p in group)
+            ]
+            labels = runs(loose, 0.8)
+            are_labels = all(
+                _CAPTION.fullmatch(words(run)) and area_of(run).y > whole.bottom - 1.5 * size for run in labels
+            )
+            is_beside = any(whole.top < area.y < whole.bottom and area.left > whole.left for area in self._prose)
+            if group[1:] and are_labels and not is_beside:
+                joined.append(around([whole, *map(area_of, labels)]))
+                objects.glyphs = [glyph for glyph in objects.glyphs if glyph not in loose]
+            else:
+                joined += group
+        return joined
 
     def _columns(self, objects: PageObjects, tables: list[TextBlock]) -> list[tuple[PageObjects, list[TextBlock]]]:
         gutter = find_gutter(objects.glyphs, tables, self._sheet.width > self._sheet.height)
@@ -253,26 +333,38 @@ class Layout:
         return columns
 
     def _blocks(self, objects: PageObjects, tables: list[TextBlock]) -> list[TextBlock]:
-        rows = set_rows(objects)
-        loose = []
+        rules = objects.rules
+        rows = set_rows(objects, self._size)
+        self._accounted += [*(ink_of([glyph]) for glyph in objects.glyphs), *set(rules) - set(objects.rules)]
+        blocks, loose = [(table.area.y, table) for table in tables], []
         for picture in [*objects.pictures, *self._signs(objects, rows)]:
-            beside = [row for row in rows if picture.top < row.baseline - 0.3 * row.size < picture.bottom]
-            is_low = picture.height < _FORMULA_HEIGHT * self._size
+            beside = [
+                row for row in rows if picture.top < row.baseline - 0.3 * row.size < picture.bottom + 0.2 * row.size
+            ]
+            is_low = self._is_low(picture)
             if max(picture.width, picture.height) < 0.4 * self._size:
-                continue
-            if len(beside) == 1 or (beside and is_low):
+                self._accounted.append(picture)  # a publisher's mark
+            elif len(beside) == 1 or (beside and is_low):
                 row = min(beside, key=lambda row: abs(row.baseline - picture.y))
-                row.insert(self._link(picture, is_low), picture)
+                is_over = any(picture.grown(-1).holds(glyph.area) for glyph in row.glyphs)
+                row.warning = row.warning or "words are printed over a picture" * is_over
+                row.insert(self._link(picture, "inline" * is_low), picture)
+            elif beside:
+                y, warning = _anchor(picture, beside, rows)
+                blocks.append((y, TextBlock(self._link(picture, "floating"), picture, warning, is_figure=True)))
             else:
                 loose.append(picture)
-        blocks = [(table.area.y, table) for table in tables]
         for group in _side_by_side(loose):
-            links = " ".join(self._link(picture, False) for picture in sorted(group))
+            is_low = self._is_low(around(group))
+            links = " ".join(self._link(picture, "inline" * is_low) for picture in sorted(group))
             blocks.append((around(group).y, TextBlock(links, around(group), is_figure=True)))
         for row in rows:
             text, warning = row_text(row)
+            formulas = tuple(formula for glyph in row.glyphs for formula in glyph.formulas)
             if text.strip() not in ("", BLANK):  # ruled lines to write on
-                blocks.append((row.baseline - 0.3 * row.size, TextBlock(text.strip(), row.area, warning)))
+                blocks.append(
+                    (row.baseline - 0.3 * row.size, TextBlock(text.strip(), row.area, warning, False, formulas))
+                )
         return [block for _, block in sorted(blocks, key=lambda pair: pair[0])]
 
     def _signs(self, objects: PageObjects, rows: Sequence[TextRow]) -> list[Area]:
@@ -289,8 +381,57 @@ class Layout:
                 apart.append(sign)
         return apart
 
-    def _link(self, picture: Area, is_low: bool) -> str:
-        return picture_link(self._document.keep(self._sheet.crop(picture.grown(0.5))), "inline" * is_low)
+    def _link(self, picture: Area, kind: str) -> str:
+        self._accounted.append(picture)
+        crop = self._sheet.close_up if kind == "inline" and self._sheet.close_up else self._sheet.crop
+        return picture_link(self._document.keep(crop(picture.grown(0.5))), kind)
+
+
+def _gap(one: Area, other: Area) -> float:
+    return max(one.left - other.right, other.left - one.right, one.top - other.bottom, other.top - one.bottom)
+
+
+def _merged(pictures: Sequence[Area], gap: float) -> list[Area]:
+    """Pieces of one picture overlap, or are strips of one width. Two figures that merely touch stay two."""
+    merged: list[Area] = []
+    for picture in sorted(pictures, key=lambda picture: picture.top):
+        while other := next((other for other in merged if _are_one(picture, other, gap)), None):
+            merged.remove(other)
+            picture = around([picture, other])
+        merged.append(picture)
+    return merged
+
+
+def _are_one(one: Area, other: Area, gap: float) -> bool:
+    are_strips = abs(one.left - other.left) + abs(one.right - other.right) < 1
+    is_beside = one.top < other.y < one.bottom or other.top < one.y < other.bottom
+    return _gap(one, other) <= gap and (gap > 1 or are_strips or is_beside)
+
+
+def _anchor(picture: Area, beside: Sequence[TextRow], rows: Sequence[TextRow]) -> tuple[float, str]:
+    """Where in the text a figure beside it goes, and a warning if it may be another question's.
+
+    It belongs to the text at its top, and may hang down beside what follows. It is put at the end of that paragraph.
+    """
+    texts = {id(row): words(sorted(row.glyphs, key=lambda glyph: glyph.area.left)) for row in rows}
+    parts: list[list[TextRow]] = []
+    for row in beside:
+        if not parts or _NEW_PART.match(texts[id(row)]):
+            parts.append([])
+        parts[-1].append(row)
+    if len(parts) > 1 and len(parts[0]) == 1 and not _NEW_PART.match(texts[id(beside[0])]):
+        del parts[0]  # it only reaches up beside the last line before
+    own, start = parts[0], parts[0][0].baseline
+    is_unsure = any(len(part) > len(own) and texts[id(part[0])][0].isdigit() for part in parts[1:])
+    later = [row for row in rows if row.baseline > start]
+    stops = [
+        row.baseline - 0.6 * row.size
+        for row in later
+        if OPENING.match(texts[id(row)]) or _NEW_PART.match(texts[id(row)])
+    ]
+    stops += [row.baseline for row in rows if row.baseline >= own[-1].baseline and not _OPEN_END.search(texts[id(row)])]
+    y = min(stops, default=own[-1].baseline)
+    return y, "a figure stands beside two questions" * is_unsure
 
 
 def _as_tall(area: Area, other: Area) -> Area:
@@ -373,7 +514,10 @@ def unwrapped(blocks: Sequence[TextBlock], size: float) -> list[TextBlock]:
         ):
             last = joined[full]
             joined[full] = TextBlock(
-                start + " " * text[0].isascii() + text, around([last.area, area]), last.warning or block.warning
+                start + " " * text[0].isascii() + text,
+                around([last.area, area]),
+                last.warning or block.warning,
+                formulas=last.formulas + block.formulas,
             )
         else:
             full = len(joined)

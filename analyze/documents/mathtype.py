@@ -53,7 +53,7 @@ def metafile_equation(content: bytes) -> bytes:
 
 def mtef_latex(content: bytes) -> str:
     """Empty for an equation with nothing in it."""
-    return rows_latex([[_latex(node)] for node in _Parser(content).equation()]).strip()
+    return rows_latex([[_latex(node)] for node in _Parser(content).equation()])
 
 
 class _Parser:

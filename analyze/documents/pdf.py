@@ -1,9 +1,13 @@
 """Lists what each page of a PDF prints, through PDFium."""
 
 import ctypes
+import functools
 import itertools
 import math
-from collections.abc import Iterator
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +19,9 @@ from livek12bench.evaluate.errors import InputError
 
 from .geometry import Area, Glyph, PageObjects, Sheet, around, partition, usual_size
 from .records import check_pages, is_red
-from .symbols import decoded, encoding_of, warning_of
+from .symbols import UNKNOWN, decoded, encoding_in_pdf, warning_of
 
-_DPI, _LONGEST_SIDE = 150, 3000
+_DPI, _CLOSE_UP_DPI, _LONGEST_SIDE = 150, 300, 3000
 _THIN = 2.0  # points
 _MOST_SEGMENTS = 2000  # a longer path is no table
 
@@ -47,9 +51,16 @@ def _picture(page: Any) -> Image:
     return page.render(scale=min(_DPI / 72, _LONGEST_SIDE / max(page.get_size()))).to_pil().convert("RGB")
 
 
+def _close_up(page: Any, area: Area) -> Image:
+    width, height = page.get_size()
+    margins = [max(margin, 0) for margin in (area.left, height - area.bottom, width - area.right, area.top)]
+    scale = min(_CLOSE_UP_DPI / 72, _LONGEST_SIDE / max(area.width, area.height))
+    return page.render(scale=scale, crop=margins).to_pil().convert("RGB")
+
+
 def _sheet(page: Any) -> Sheet:
     width, height = page.get_size()
-    sheet = Sheet(_picture(page), width, height, PageObjects())
+    sheet = Sheet(_picture(page), width, height, PageObjects(), close_up=functools.partial(_close_up, page))
     left, bottom, right, top = page.get_bbox()
     view = PdfMatrix(
         *{
@@ -117,10 +128,20 @@ def _add_path(thing: Any, area: Area, matrix: PdfMatrix, objects: PageObjects) -
     sides = [around(ends) for outline in outlines for ends in itertools.pairwise(outline)]
     if not sides or any(min(side.width, side.height) > 0.5 for side in sides):
         objects.drawings.append(area)
+        objects.rules += _root_bars(sides, area)
     elif stroked.value:
         objects.rules += sides
     else:  # a thin box is a rule, and a wide one is shading
         objects.rules += [box for box in map(around, outlines) if min(box.width, box.height) < _THIN]
+
+
+def _root_bars(sides: Sequence[Area], area: Area) -> list[Area]:
+    """A root sign may be one path with its bar, which then runs along the top from near the left to the right end."""
+    level = [
+        side for side in sides if side.height < 0.3 and side.top < area.top + 1.5 and side.right > area.right - 1.5
+    ]
+    bars = [side for side in level if 2 < side.left - area.left < 16 and side.width > 2.5]
+    return bars[:1] if 4 <= len(sides) <= 14 else []
 
 
 def _point(segment: Any, matrix: PdfMatrix) -> Area:
@@ -129,8 +150,12 @@ def _point(segment: Any, matrix: PdfMatrix) -> Area:
     return Area(*matrix.on_point(x.value, y.value) * 2)
 
 
+# The characters that a reader sees and reads.
+
 _HIDDEN = 0.15  # of a page's glyphs, at most
-_HANGING = "()[]{}|√∑∏∫\ufffd"  # TeX's tall signs hang from their origin
+_TALL = "()[]{}|〈〉√∑∏∫\ufffd"  # such a sign may be stretched, or hang from its origin as TeX's do
+# Scripts that no Chinese or English paper uses. A font with an encoding of its own maps glyphs there.
+_FOREIGN = re.compile("[\u0250-\u02af\u0500-\u1cff\u2c00-\u2e7f\ua000-\uf8ff\ufb50-\ufdff\ufe70-\ufeff]")
 _DOTS = 13  # of a dotted line, these are enough
 
 
@@ -142,60 +167,75 @@ def add_glyphs(text: Any, view: PdfMatrix, sheet: Sheet) -> None:
     sheet.lacks_font = len(blank) > _HIDDEN * len(once)
     glyphs = inked + blank * sheet.lacks_font
     size = usual_size(glyphs)
-    sizes = {round(glyph.size) for glyph in glyphs if glyph.text.isalnum()}
-    sheet.objects.glyphs = []
-    for glyph in glyphs:
-        if glyph.size < 1.5 * size or round(glyph.size) in sizes:
-            sheet.objects.glyphs.append(glyph)
-        elif glyph.text != ".":  # a huge full stop is a publisher's mark, clipped out of sight
-            sheet.objects.glyphs.append(_shrunk(glyph, size))
-
-
-def _shrunk(sign: Glyph, size: float) -> Glyph:
-    """A stretched bracket must not draw the rows around it into its own."""
-    area = sign.area._replace(top=sign.baseline - 0.85 * size, bottom=sign.baseline + 0.15 * size)
-    return sign._replace(area=area._replace(right=min(area.right, area.left + size)), size=size)
+    # A huge full stop is a publisher's mark, clipped out of sight.
+    sheet.objects.glyphs = [glyph for glyph in glyphs if glyph.text != "." or glyph.size < 2.5 * size]
 
 
 def _glyphs(text: Any, view: PdfMatrix, sheet: Sheet) -> Iterator[Glyph]:
     """Not what is invisible, slanted as a watermark, or turned along the margin."""
     x, y, box, matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF(), raw.FS_MATRIX()
-    colour, font = [ctypes.c_uint() for _ in range(4)], ctypes.create_string_buffer(128)
-    whole = Area(0, 0, sheet.width, sheet.height)
-    for index, char in _characters(text):
+    colour, whole = [ctypes.c_uint() for _ in range(4)], Area(0, 0, sheet.width, sheet.height)
+    for index, char in _decoded(text, list(_characters(text))):
         raw.FPDFText_GetMatrix(text, index, matrix)
         along, across = matrix.a * view.a + matrix.b * view.c, matrix.a * view.b + matrix.b * view.d
-        scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(along, across) or 1)
-        size = abs(raw.FPDFText_GetFontSize(text, index)) * scale
+        font_size, breadth = abs(raw.FPDFText_GetFontSize(text, index)), math.hypot(along, across) or 1
+        size = font_size * abs(matrix.a * matrix.d - matrix.b * matrix.c) / breadth
         mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text, index))
         if size < 3 or abs(across) > 0.2 * abs(along) or mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
             continue
-        raw.FPDFText_GetFontInfo(text, index, font, len(font), None)
-        char = "\ufffd" if raw.FPDFText_HasUnicodeMapError(text, index) == 1 else char
-        char = decoded(char, encoding_of(font.value.decode("latin-1")))
         raw.FPDFText_GetCharOrigin(text, index, x, y)
         raw.FPDFText_GetLooseCharBox(text, index, box)
         left, _, right, _ = view.on_rect(box.left, box.bottom, box.right, box.top)
-        start, baseline = view.on_point(x.value, y.value)
-        if char in _HANGING and (middle := _middle(text, index, view)) > baseline + 0.2 * size:
-            baseline = middle + 0.25 * size
+        (start, baseline), ink = view.on_point(x.value, y.value), _ink(text, index, view)
         area = Area(start if left <= start < right else left, baseline - 0.85 * size, right, baseline + 0.15 * size)
+        if char in _TALL and (ink.height > 1.1 * min(size, font_size * breadth) or ink.y > baseline + 0.2 * size):
+            size = min(size, font_size * breadth)
+            area, baseline = area._replace(top=ink.top, bottom=ink.bottom), ink.y + 0.28 * size
         raw.FPDFText_GetFillColor(text, index, *colour)
         shade = [part.value for part in colour[:3]]
-        glyph = Glyph(char, area, baseline, size, warning_of(char), is_red(*shade), _follows_space(text, index))
+        glyph = Glyph(char, area, baseline, size, warning_of(char), is_red(*shade), _follows_space(text, index), ink)
         if char.strip() and whole.holds(area) and (min(shade) < 245 or sheet.has_ink(glyph)):
             yield glyph
+
+
+def _decoded(text: Any, characters: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """What a PDF says of a symbol font's characters is often only their codes: ® for →, and w for ω."""
+    by_font: dict[tuple[int, bytes], list[tuple[int, str]]] = defaultdict(list)
+    name = ctypes.create_string_buffer(128)
+    for index, char in characters:
+        raw.FPDFText_GetFontInfo(text, index, name, len(name), None)
+        font = raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(text, index))
+        by_font[ctypes.cast(font, ctypes.c_void_p).value or 0, name.value].append((index, char))
+    for (_, font_name), used in by_font.items():
+        font = raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(text, used[0][0]))
+        widths = {char: _width(font, char) for char in {char for _, char in used}}
+        encoding = encoding_in_pdf(font_name.decode("latin-1"), widths)
+        for index, char in used:
+            is_narrow_ideograph = "一" <= char <= "鿿" and 0 < widths[char] < 850
+            is_unmapped = raw.FPDFText_HasUnicodeMapError(text, index) == 1 or is_narrow_ideograph
+            yield index, UNKNOWN if is_unmapped else _FOREIGN.sub(UNKNOWN, _plain_letter(decoded(char, encoding)))
+
+
+def _width(font: Any, char: str) -> float:
+    """In thousandths of the font's size, or 0 if the font does not say."""
+    width = ctypes.c_float()
+    return width.value if raw.FPDFFont_GetGlyphWidth(font, ord(char), 1000, width) else 0
+
+
+def _plain_letter(char: str) -> str:
+    """For mathematical italics, and for the radicals that some fonts give in place of Chinese characters."""
+    is_variant = "\U0001d400" <= char <= "\U0001d7ff" or "\u2f00" <= char <= "\u2fd5" or char == "ℎ"
+    return unicodedata.normalize("NFKC", char) if is_variant else char
 
 
 def _follows_space(text: Any, index: int) -> bool:
     return raw.FPDFText_GetUnicode(text, index - 1) in (0x20, 0xA0) and not raw.FPDFText_IsGenerated(text, index - 1)
 
 
-def _middle(text: Any, index: int, view: PdfMatrix) -> float:
-    """The height of the middle of its ink."""
+def _ink(text: Any, index: int, view: PdfMatrix) -> Area:
     left, right, bottom, top = sides = [ctypes.c_double() for _ in range(4)]
     raw.FPDFText_GetCharBox(text, index, *sides)
-    return Area(*view.on_rect(left.value, bottom.value, right.value, top.value)).y
+    return Area(*view.on_rect(left.value, bottom.value, right.value, top.value))
 
 
 def _characters(text: Any) -> Iterator[tuple[int, str]]:

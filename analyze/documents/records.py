@@ -29,6 +29,7 @@ class Line:
     text: str
     place: Place | None = None
     warning: str = ""  # why its formulas or words may differ from what is printed
+    formulas: tuple[tuple[str, str], ...] = ()  # the LaTeX that was rebuilt from a PDF, and the name of its picture
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Document:
 
 
 def picture_link(name: str, kind: str = "") -> str:
-    """`kind` is "inline" for one as low as a line of text, and "formula" for an equation that was not read."""
+    """`kind` is "inline" (as low as a line), "floating" (beside the text) or "formula" (an unread equation)."""
     return f"![{kind}]({name})"
 
 

@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 UNKNOWN = "\ufffd"
 _PRIVATE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd-\uffff]")
 
 
 def _codes(*runs: tuple[int, str]) -> dict[int, str]:
-    return {0x20: " "} | {code: char for start, chars in runs for code, char in enumerate(chars, start)}
+    """A symbol font's codes come as Latin characters, or from U+F000 on."""
+    known = {0x20: " "} | {code: char for start, chars in runs for code, char in enumerate(chars, start)}
+    return known | {0xF000 + code: char for code, char in known.items()}
 
 
 _SYMBOL = _codes(
@@ -33,27 +35,53 @@ _FONTS = {
     "wingdings2": _codes((0x6A, _CIRCLED)),
     "wingdings3": _codes((0x70, "▲▼△▽")),
     "wingdings": _WINGDINGS,
-    "webdings|dingbats|euclid(extra|math)|fences|marlett|monotypesorts|zapf": _codes(),
+    "webdings|dingbats|euclid(extra|math)|fences|marlett|cmex|monotypesorts|zapf": _codes(),
 }
 
 
+# In the Symbol font, in thousandths of its size: the widths of the glyphs at a to z, and of the signs that it has
+# although their Unicode is the code of another.
+_WIDTHS = "631 549 549 494 439 521 411 603 329 603 549 549 576 521 549 549 521 549 603 439 576 713 686 493 686 494"
+_GREEK_WIDTHS = dict(enumerate(map(int, _WIDTHS.split()), ord("a")))
+_TEXT_FONT = re.compile("times|arial|helvet|calibri|cambria|antiqua|sans|serif|roman|cm[a-z]", re.IGNORECASE)
+_SIGN_WIDTHS = {"×": 549, "÷": 549, "¬": 713, "®": 790, "©": 790, "µ": 576, "·": 250}
+
+
 def encoding_of(font: str) -> dict[int, str] | None:
-    """None for a font of ordinary text."""
+    """By the font's name. None for a font of ordinary text."""
     name = re.sub(r"[\W_]", "", font.lower())
     if re.search("opensymbol|notosanssymbol|applesymbol|symbola", name):
         return None
     return next((codes for pattern, codes in _FONTS.items() if re.search(pattern, name)), None)
 
 
+def encoding_in_pdf(font: str, widths: Mapping[str, float]) -> dict[int, str] | None:
+    """Its glyphs' `widths` tell the Symbol font under another name, and × itself from the ⋅ that has its code."""
+    greek = [
+        abs(width - _GREEK_WIDTHS[code]) < 3
+        for char, width in widths.items()
+        if (code := ord(char) % 0xF000) in _GREEK_WIDTHS
+    ]
+    if greek and all(greek):  # one letter of an ordinary font may have such a width by chance
+        is_sure = len(greek) > 1 or max(widths) > "\uf000" or encoding_of(font) is _SYMBOL
+        encoding: dict[int, str] | None = _SYMBOL if is_sure else None if _TEXT_FONT.search(font) else {}
+    else:
+        encoding = encoding_of(font)
+    if encoding is not _SYMBOL:
+        return encoding
+    return _SYMBOL | {ord(sign): sign for sign, width in _SIGN_WIDTHS.items() if abs(widths.get(sign, 0) - width) < 9}
+
+
 def decoded(text: str, encoding: dict[int, str] | None) -> str:
-    """A symbol font's codes come as Latin letters, or from U+F000 on. One with no known meaning becomes U+FFFD."""
+    """A character with no known meaning becomes U+FFFD."""
     if encoding is not None:
-        text = re.sub("[!-\xff\uf020-\uf0ff]", lambda char: encoding.get(ord(char[0]) & 0xFF, UNKNOWN), text)
+        text = re.sub("[!-\xff\uf020-\uf0ff]", lambda char: encoding.get(ord(char[0]), UNKNOWN), text)
     return _PRIVATE.sub(UNKNOWN, text)
 
 
 def warning_of(text: str) -> str:
-    return "a symbol could not be read" if UNKNOWN in text else ""
+    """The Latin letters are what the Symbol font's ∈, ∠, ∩ and ⇒ become where a paper has lost that font."""
+    return "a symbol could not be read" if re.search(f"[{UNKNOWN}ÆÇÈÌÍÎÏÐÛÞ]", text) else ""
 
 
 # LaTeX.

@@ -230,6 +230,8 @@ class _Body:
             return ""
         if self._setting(run, "strike") or self._setting(run, "dstrike"):
             return f"{text[:20]} is struck out"
+        if self._setting(run, "u") == "double" and len(text) < 9:
+            return f"{text} is underlined twice, which may be a reaction's equals sign"
         if self._setting(run, "eastAsianLayout", "combine"):
             return f"{text[:20]} is set as two lines in one"
         return "a digit has a dot, as in a recurring decimal" * bool(text.isdigit() and self._setting(run, "em"))
@@ -358,7 +360,7 @@ class _Lists:
 
 _POINTS = {"pt": 1.0, "in": 72.0, "cm": 28.35, "mm": 2.835, "px": 0.75}
 _EMU = 12700  # to a point
-_SPECK, _LINE_HEIGHT = 2.1, 26  # points: a smaller picture is a watermark, and a lower one a part of its line
+_SPECK, _LINE_HEIGHT = 3.5, 26  # points: a smaller picture is a watermark, and a lower one a part of its line
 _METAFILES = (b"\xd7\xcd\xc6\x9a", b"\x01\x00", b"\x02\x00")
 _LETTER_WIDTH = 14
 _LONGEST_SIDE = 2000
@@ -369,6 +371,8 @@ _SHAPES = "a figure is made of Word's own shapes, which are not drawn; save the 
 _NOT_DRAWN = picture_link("not-drawn")
 # A metafile's text in such a font comes out as Latin letters.
 _SYMBOL_FONT = re.compile(rb"Symbol|MT Extra|Wingdings")
+# Publishers mark their copies by turning a Chinese character here and there into a MathType picture.
+_ONE_CHARACTER = re.compile(rb"<math[^<>]*><m[io]>&#x([3-9][0-9A-Fa-f]{3}|[Ff]{2}[01][0-9A-Fa-f]);</m[io]></math>")
 
 
 class _Objects:
@@ -377,9 +381,12 @@ class _Objects:
 
     def read(self, element: Any) -> _Span:
         pictures = [node for node in element.iter() if local_name(node) in ("blip", "imagedata")]
+        if len(pictures) == 1 and (found := _ONE_CHARACTER.search(self._content(pictures[0]))):
+            return _Span(chr(int(found[1], 16)))
         try:
             if (latex := self._latex(element, pictures)) is not None:
-                return _Span(f"${latex}$" if latex.replace("\\ ", "").strip() else " " * bool(latex))
+                trimmed = re.sub(r"^(\\ )+|(?<!\\)(\\ )+$", "", latex)
+                return _Span(f"${trimmed}$" if trimmed else " " * bool(latex))
             kind = ""
         except (UnreadFormula, RecursionError):
             kind = "formula"
@@ -388,7 +395,7 @@ class _Objects:
         width, height = _size(element)
         if max(width, height) < _SPECK:
             return _Span("")
-        kind = kind or "inline" * (height < _LINE_HEIGHT and not _is_floating(element))
+        kind = kind or ("floating" if _is_floating(element) else "inline" * (height < _LINE_HEIGHT))
         text, warning = "", _SHAPES * (_is_group(element) or not pictures)
         for node in pictures:
             picture, fault = self._picture(node)
@@ -475,7 +482,7 @@ def _turned(picture: Image.Image, element: Any) -> Image.Image:
 
 
 def _letter(picture: Image.Image, width: float, height: float) -> str:
-    """Publishers mark their copies by turning a full stop or a character here and there into a picture."""
+    """The full stop or the Chinese character that a publisher has turned into a plain picture, or ""."""
     ink = picture.convert("L").point(lambda level: 255 * (level < 160)).getbbox()
     if not ink or width > _LETTER_WIDTH:
         return ""

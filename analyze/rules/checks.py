@@ -23,12 +23,16 @@ from .records import (
     lines_named,
     spans,
 )
-from .wording import CJK, IMAGE, MENTIONS_FIGURE, broken_formula, essence, plain, tight
+from .wording import CJK, IMAGE, MENTIONS_FIGURE, broken_formula, essence, links, plain, tight
 
 _ANSWER_WORDS = re.compile(
     r"故选|故答案|参考答案|[【\[](?:答案|解析|详解|解答)|(?:答案|(?i:answer) is)[为是: ]+\(?[A-G]+\)?[.。]?$"
     r"|(?i:[(\[](?:correct|right)(?: answer)?[)\]]|\b(?:ans|soln?|solution|explanation)\.? ?[:=-] ?[^\s_.]"
     r"|\b(?:answer|key) ?[:=-] ?\(?[a-e]\)?(?:$|[.,]))"
+)
+_POINTS_TO_SOLUTION = re.compile("见解[析答]|见详解|(?i:see (the )?solution)")
+_MAY_MEAN_A_FIGURE = re.compile(
+    "图|装置|如下|所示|结构|流程|曲线|(?i:fig|diagram|graph|shown|below|picture|photo|sketch|circuit)"
 )
 _UNREAD_SIGN = re.compile("[\ue000-\uf8ff\ufffd]|错误!未")
 
@@ -61,6 +65,20 @@ def check_question(draft: Draft, headings: Sequence[Heading]) -> None:
         draft.flag("missing_figure", "it speaks of a figure, but has none")
 
 
+def check_figures(drafts: Sequence[Draft]) -> None:
+    """A figure is often printed beside or under another question than its own."""
+    for at, draft in enumerate(drafts):
+        is_mentioned = _MAY_MEAN_A_FIGURE.search(tight(draft.text))
+        is_closing = draft.images and (not links(draft.text) or re.search(r"\n(!\[\]\(#\d+\) ?)+$", draft.text))
+        lacking = [other for other in drafts[max(at - 1, 0) : at + 2] if other.has_flag("missing_figure")]
+        if draft.floating_figures and not is_mentioned:
+            draft.flag("stray_figure", "a figure floats beside it, but it speaks of none")
+        elif lacking and (is_closing or draft.floating_figures):
+            draft.flag("stray_figure", f"its figure may be, or include, that of {lacking[0].name}, which lacks one")
+        elif draft.kind == CHOICE and draft.floating_figures > 1 and not all(cues.options(draft.text).values()):
+            draft.flag("stray_figure", "its options are floating pictures, whose order is not sure")
+
+
 def _check_options(draft: Draft, lines: Sequence[str]) -> None:
     letters = cues.options(draft.text)
     missing = [letter for letter in "ABCD" if letter not in letters]
@@ -83,18 +101,22 @@ def _check_options(draft: Draft, lines: Sequence[str]) -> None:
         draft.flag("merged_questions", "it has two sets of options, so it may hold another question")
 
 
+def lines_that_count(draft: Draft) -> dict[str, list[int]]:
+    """The lines that must be read right, by the flag for one that may not be. A solution counts where it is the key."""
+    is_by_solution = not draft.answer or _POINTS_TO_SOLUTION.search(" ".join(draft.answer))
+    key_lines = [] if draft.kind == CHOICE else draft.answer_lines if is_by_solution else draft.key_lines
+    return {"damaged_formula": lines_in(draft.question_lines), "damaged_key": lines_in(key_lines)}
+
+
 def check_damage(draft: Draft, warnings: Mapping[int, str]) -> None:
-    """`warnings` says why a converter does not trust a line. A solution matters where it must serve as the key."""
-    key = " ".join(draft.answer) or draft.solution
-    checked = [("damaged_formula", draft.text, draft.question_lines)]
-    if draft.kind != CHOICE:
-        checked.append(("damaged_key", key, draft.key_lines if draft.answer else draft.answer_lines))
-    for code, text, ranges in checked:
-        line = next((line for line in lines_in(ranges) if line in warnings), None)
-        if line:
+    """`warnings` says why a converter does not trust a line."""
+    key = "" if draft.kind == CHOICE else " ".join(draft.answer) or draft.solution
+    for (code, lines), text in zip(lines_that_count(draft).items(), (draft.text, key), strict=True):
+        if line := next((line for line in lines if line in warnings), None):
             draft.flag(code, f"line {line}: {warnings[line]}")
         elif _UNREAD_SIGN.search(text):
             draft.flag(code, "it has a sign that could not be read")
+    draft.solution_is_unsure = any(line in warnings for line in lines_in(draft.answer_lines))
 
 
 def check_keys(parsed: Parsed) -> None:
@@ -146,6 +168,8 @@ def check_numbering(parsed: Parsed, matched: Matched) -> None:
         if skipped:
             missing.update(block.offset + number for number in skipped)
             draft.flag("gap", f"the numbering skips {spans(skipped)}")
+        if at and draft.has_flag("missing_text") and not cues.options(drafts[at - 1].text) and cues.options(draft.text):
+            drafts[at - 1].flag("missing_options", "its options may have been taken for the next question")
         if skipped or (at and block.number in matched.from_repeats):
             _flag_missing_after(drafts[:at])
         elif block.place.start.printed is None and not block.place.start.signs_as_next:

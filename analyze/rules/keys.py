@@ -247,7 +247,10 @@ def settle_parts(draft: Draft, keys: Sequence[str], solution: str) -> None:
     """`solution` still has its pictures."""
     stated = [parts for key in keys if (parts := key_parts(key, draft.text))]
     concluded = concluded_parts(without_images(draft.solution), draft.text)
-    pictured = any(IMAGE.search(key) for key in keys[:1]) or (not stated and has_formula_picture(solution))
+    # A picture in the solution matters where it is in the conclusion, or where all of the solution is the key.
+    has_hole = concluded != concluded_parts(IMAGE.sub("\ufffc", draft.solution), draft.text)
+    has_hole = has_hole if concluded else has_formula_picture(solution)
+    pictured = any(IMAGE.search(key) for key in keys[:1]) or (not stated and has_hole)
     if pictured:
         draft.flag("unreadable_key", "a formula or a drawing in its answer is a picture")
     if stated and _is_only_markup(tight("".join(stated[0])), pictured):
@@ -406,14 +409,16 @@ def blank_out_key(draft: Draft) -> None:
     if text != draft.text:
         draft.text, draft.shows_key = text, True
         draft.flag("key_in_question", "the key was printed in the question and is blanked out; check that none is left")
-    elif not BLANK_MARK.search(text) and _is_filled_in(draft):
+    elif re.search(r"__ ?!\[\]\(#\d+\) ?__", text) or (not BLANK_MARK.search(text) and _is_filled_in(draft)):
         draft.shows_key = True
         draft.flag("key_in_question", "its blanks seem to be filled in with the key")
 
 
 def _is_filled_in(draft: Draft) -> bool:
     words = tight(draft.text)
-    if any(words.rstrip(".。").endswith(f"{sign}{tight(part)}") for part in draft.answer for sign in "为是="):
+    if (draft.kind == BLANK and "<u>" in draft.text) or any(
+        words.rstrip(".。").endswith(f"{sign}{tight(part)}") for part in draft.answer for sign in "为是="
+    ):
         return True
     stated = [*draft.answer, *re.findall("故答案[为是]:?([^\n]+)", narrow(draft.solution))]
     fillings = {tight(one).strip(".。") for part in stated for one in narrow(part).split(";")} - {""}

@@ -12,6 +12,7 @@ from .blocks import Block, Entries, Layout, asks, follow_captions, group_blocks,
 from .checks import (
     NO_QUESTION,
     check_damage,
+    check_figures,
     check_numbering,
     check_question,
     check_spans,
@@ -52,7 +53,17 @@ from .records import (
     named,
 )
 from .schemes import give_scheme
-from .wording import BLANK_MARK, essence, has_unread_formula, links, plain, with_links_numbered, without_closing_links
+from .wording import (
+    BLANK_MARK,
+    FLOATING,
+    essence,
+    has_unread_formula,
+    links,
+    plain,
+    tight,
+    with_links_numbered,
+    without_closing_links,
+)
 
 
 def parse(
@@ -104,6 +115,7 @@ def _read(layout: Layout, lines: Sequence[str], name: str, subject: str, warning
         if not subject and not _names_another_subject(layout.frame, name):
             _give_subjects(parsed.questions, blocks)
         check_spans(parsed, blocks, layout)
+        check_figures(parsed.questions)
         check_numbering(parsed, matched)
         group_optional(parsed.questions, blocks)
         share_totals(parsed.questions, blocks)
@@ -152,7 +164,8 @@ def _assemble(block: Block, entries: Entries, label: str, subject: str) -> Draft
     draft.kind = _kind(block, text, [key for key, _ in entries.listed])
     if block.passage:
         text = f"{joined(block.passage)}\n\n{text}"
-    draft.text, draft.images = with_links_numbered(text)
+    draft.floating_figures = text.count(FLOATING)
+    draft.text, draft.images = with_links_numbered(_with_figures_before_options(text))
     draft.text = without_closing_links(draft.text)
     if has_unread_formula(text):
         draft.flag("formula_picture", "a formula in it could not be read, and stands as its preview picture")
@@ -188,6 +201,15 @@ def _assemble(block: Block, entries: Entries, label: str, subject: str) -> Draft
     if draft.doubtful and entries.pieces:
         draft.answer, draft.answer_from = [], ""
     return draft
+
+
+def _with_figures_before_options(text: str) -> str:
+    """A figure that floats beside the options is the stem's, and would be read as the option's that it follows."""
+    lines = text.split("\n")
+    first = next((at for at, line in enumerate(lines) if cues.option_letter(plain(line)) == "A"), len(lines))
+    if not all(cues.options(text).values()) or cues.subparts(text):
+        return text
+    return "\n".join([*lines[:first], *sorted(lines[first:], key=lambda line: not line.startswith(FLOATING))])
 
 
 def _after_number(answer: str) -> str:
@@ -227,8 +249,14 @@ def _key_pieces(said: PrintedAnswer, answer: Sequence[str]) -> Iterator[Piece]:
     inside = not any(piece.tag == "key" for piece in said.pieces)
     for piece in said.pieces:
         inside = piece.tag == "key" if piece.tag else inside
-        if inside if said.key else any(plain(part[-12:]) in piece.plain for part in answer) and "答" in piece.text:
+        if inside if said.key else any(_is_part_of(part, piece) for part in map(tight, answer)):
             yield piece
+
+
+def _is_part_of(answer: str, piece: Piece) -> bool:
+    if len(answer) < 12:
+        return answer in piece.tight and ("答" in piece.text or len(piece.tight) < 2 * len(answer))
+    return bool(piece.tight) and (piece.tight in answer or answer[:8] in piece.tight or answer[-8:] in piece.tight)
 
 
 def _has_letters(said: Sequence[PrintedAnswer]) -> bool:

@@ -94,8 +94,10 @@ class Draft:
     answer: list[str] = field(default_factory=list)
     answer_from: str = ""  # "key", "solution" or "model"
     solution: str = ""
+    solution_is_unsure: bool = False  # a converter does not trust one of its lines
     topics: str = ""
     images: list[str] = field(default_factory=list)
+    floating_figures: int = 0  # those of `images` whose place in the text a converter had to choose
     solution_images: list[str] = field(default_factory=list)
     optional_group: str = ""
     optional_choice: str = ""

@@ -13,6 +13,7 @@ IMAGE = re.compile(
     r"!\[[^\]\n]{0,300}\]\(\s*(?:<(?P<angled>[^<>\n]+)>|(?P<link>(?:[^()\n\"]|\([^()\n]{0,40}\))*))(?:\"[^\"\n]*\")?\)"
     r"|<img\b[^<>]*?\bsrc=[\"'](?P<source>[^\"'<>]+)[\"'][^<>]*>"
 )
+FLOATING = "![floating]"  # how a converter starts the link to a figure that stands beside the text
 BLANK_MARK = re.compile(
     r"(?:\\?_){3,}|\\qquad|\\underline\s*\{(?:\s|\\q?quad|\\hspace\{\w+\}|\\[ ,;])*\}|▲|<u>\s*</u>|\.{8,}"
 )

@@ -55,7 +55,7 @@ def generate(name: str, messages: Sequence[dict], params: Mapping[str, Any], aba
         room = params.get("max_tokens") or params.get("max_completion_tokens") or context
         if start + room > context:  # worded as a server would, so that `generate` fits the limit and records it
             raise CallError(Fault.TOO_LONG, f"the context length is {context} tokens, with {start} in the messages")
-        options = _sampling(params, tokenizer)
+        options = _sampling(params, tokenizer) | {"use_cache": True}  # some models are published with it off
         if allowed := params.get("allowed_replies"):
             options["prefix_allowed_tokens_fn"] = _only(allowed, tokenizer, start)
         stop = [lambda tokens, *_, **__: torch.tensor([abandoned.is_set()], device=tokens.device)]

@@ -23,7 +23,8 @@ SPREADSHEET_ARTEFACT = re.compile(
 # paper do not, and neither do a user's own.
 _DOUBTING_FLAG = re.compile(
     r"(?:(?:\w+_)?key(?:_\w+)?|damaged_\w+|missing_(?:text|options|figure)|numbering|merged_questions|formula_picture"
-    r"|translation|unplaced_text(?!.*belongs to no question)|duplicate(?=.*their keys differ))(?=:|$)"
+    r"|stray_figure|reconverted|translation"
+    r"|unplaced_text(?!.*belongs to no question)|duplicate(?=.*their keys differ))(?=:|$)"
 )
 # Garbled text has one of these, and most questions have none, which spares them the slower checks.
 _SUSPECT = re.compile(r"[\x80-\x9f¬À-ÖØ-öø-ÿŒœ‚√\ue000-\uf8ff\ufffd锟]")

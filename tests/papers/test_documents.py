@@ -9,6 +9,7 @@ from commands import Commands
 from PIL import Image
 
 pytest.importorskip("docx")
+NO_TORCH = "import sys; sys.modules['torch'] = None"  # or the default reader of formulas would be downloaded
 OPTIONS = "A. 1 N    B. 2 N    C. 3 N    D. 4 N"
 MATH = 'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
@@ -111,7 +112,7 @@ def month(tmp_path_factory):
     (folder / "torn.pdf").write_bytes((folder / "spread.pdf").read_bytes()[:300])
     (folder / "torn_word.docx").write_bytes((folder / "化学.docx").read_bytes()[:3000])
     (folder / "old.doc").write_text("")
-    return cli, cli("analyze", "--ocr-dir", "in", "--save-dir", "out", "--rules-only", status=1)
+    return cli, cli("analyze", "--ocr-dir", "in", "--save-dir", "out", "--rules-only", before=NO_TORCH, status=1)
 
 
 def output(cli, name):
@@ -183,7 +184,7 @@ def test_photos_are_one_paper(month):
     assert [pages[0]["file"] for pages in question["source_pages"].values()] == ["quiz_9.jpg", "quiz_10.jpg"]
 
 
-def test_a_model_reads_doubtful_lines_and_nothing_is_converted_or_bought_twice(month, cli, server):
+def test_a_model_reads_uncertain_lines_and_nothing_is_converted_or_bought_twice(month, cli, server):
     (cli.folder / "in").mkdir()
     shutil.copy(month[0].folder / "in/mechanics.pdf", cli.folder / "in")
     shutil.copytree(month[0].folder / "out/.analyze/converted", cli.folder / "in/out/.analyze/converted")
@@ -196,6 +197,63 @@ def test_a_model_reads_doubtful_lines_and_nothing_is_converted_or_bought_twice(m
         assert "convert" not in result.err and "Skipped" not in result.out
     third = json.loads((cli.folder / "in/out/mechanics.json").read_text(encoding="utf-8"))[2]
     assert r"\dfrac" in third["题目"] and "a model read it" in "".join(third["flags"])
+
+
+@pytest.mark.parametrize(("reading", "flags"), [(r"$\dfrac {x} 2$", set()), (r"\frac{x}{3}", {"damaged_formula"})])
+def test_a_fraction_is_trusted_when_a_model_reads_the_same(month, cli, server, reading, flags):
+    assert "stay flagged" in month[1].err and "`local` extra" in month[1].err
+    (cli.folder / "in").mkdir()
+    for name in ("mechanics.pdf", "mechanics answers.pdf"):
+        shutil.copy(month[0].folder / "in" / name, cli.folder / "in")
+    shutil.copytree(month[0].folder / "out/.analyze/converted", cli.folder / "out/.analyze/converted")
+    server.script = lambda asked: reading
+    for calls in (1, 0):
+        model = ("--formula-model", "m", "--base-url", server.url)
+        cli("analyze", "--ocr-dir", "in", "--save-dir", "out", "--rules-only", *model)
+        assert [(len(asked.images), "frac" in asked.text) for asked in server.take()] == [(1, False)] * calls
+        fraction = output(cli, "mechanics")[2]
+        assert r"$\frac{x}{2}$" in fraction["题目"] and codes(fraction) == flags
+
+
+def test_an_edited_paper_is_converted_again_and_keeps_its_edits(cli):
+    (cli.folder / "in").mkdir()
+    stems = [f"{number}. Find the force on block {name}." for number, name in enumerate("PQRS", 1)]
+    lines = [line for stem in stems for line in (stem, OPTIONS, "Answer: A")]
+    pdf(cli.folder / "in/mock.pdf", ["Physics test", *lines])
+    command = ("analyze", "--ocr-dir", "in", "--save-dir", "out", "--rules-only")
+    cli(*command)
+    # As an older converter left it, which misread one word, and as a person then edited it.
+    paper, sidecar = cli.folder / "out/mock.json", cli.folder / "out/.analyze/mock.source"
+    stored = json.loads(sidecar.read_text().replace("force", "farce"))
+    del stored["converter"]
+    sidecar.write_text(json.dumps(stored))
+    first, second, third, _ = json.loads(paper.read_text().replace("force", "farce"))
+    first |= {"答案": ["B"], "subset": ["hard"]}
+    second["题目"] = second["题目"].replace("farce", "weight")
+    third["题目"] = third["题目"].replace("farce", "force")
+    paper.write_text(json.dumps([first, second, third]))
+
+    assert "converted again" in cli(*command).out
+    first, second, third = merged = output(cli, "mock")
+    assert ("force" in first["题目"], first["答案"], first["subset"], codes(first)) == (True, ["B"], ["hard"], set())
+    assert "weight" in second["题目"] and codes(second) == {"reconverted"} and not codes(third)
+    assert "Kept" in cli(*command).out and output(cli, "mock") == merged
+
+
+@pytest.mark.parametrize(
+    ("paper", "answers", "is_paired"),
+    [
+        ("杨浦区2020届期末质量调研数学试卷（word原卷版）", "杨浦区2020届期末质量数学答案（word版）", True),
+        ("数学卷-2503宁波十校", "数学答案-2503宁波十校", True),
+        ("杨浦区2020届期末数学试卷", "黄浦区2020届期末数学答案", False),
+        ("杨浦区2020届期末理科数学试卷", "杨浦区2020届期末数学答案", False),
+    ],
+)
+def test_a_name_may_leave_out_words_but_not_change_them(tmp_path, paper, answers, is_paired):
+    from livek12bench.analyze.intake import answer_files
+    from livek12bench.analyze.sources import SourceFile
+
+    assert bool(answer_files([SourceFile(name, (tmp_path / f"{name}.pdf",)) for name in (paper, answers)])) == is_paired
 
 
 def test_mineru_4_folders_give_photos(cli, shared):

@@ -5,6 +5,7 @@ import json
 import pytest
 from PIL import Image
 
+from livek12bench.analyze.rules.parser import parse
 from livek12bench.analyze.rules.wording import with_links_numbered, without_closing_links
 
 PAPER = """化学试题
@@ -35,6 +36,30 @@ A. 烧杯 B. 量筒 C. 漏斗 D. 试管
 )
 def test_only_pictures_that_do_not_just_follow_the_text_are_linked(text, numbered):
     assert without_closing_links(with_links_numbered(text)[0]) == numbered
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "flagged"),
+    [
+        ("如图，求甲的值是", "求乙的值是", []),
+        ("已知条件，求甲的值是", "求乙的值是", ["1"]),  # it speaks of no figure
+        ("如图，求甲的值是", "如图，求乙的值是", ["1", "2"]),  # the figure may be the second one's
+    ],
+)
+def test_a_floating_figure_goes_before_the_options_or_is_flagged(first, second, flagged):
+    options = ["A. 1", "B. 2", "C. 3", "D. 4", "【答案】A"]
+    lines = ["数学", f"1. {first}（ ）", options[0], "![floating](a.png)", *options[1:], f"2. {second}（ ）", *options]
+    drafts = parse(lines).questions
+    assert "（ ）\n![](#1)\nA. 1\nB. 2" in drafts[0].text
+    assert [draft.name for draft in drafts if draft.has_flag("stray_figure", "missing_figure")] == flagged
+
+
+@pytest.mark.parametrize(
+    ("solution", "is_flagged"), [("由![](a.png)得，故答案为：2", False), ("故答案为：2![](a.png)", True)]
+)
+def test_a_picture_in_a_solution_matters_only_in_the_key(solution, is_flagged):
+    (draft,) = parse(["数学", "1. 方程的解是______", f"【解析】{solution}"]).questions
+    assert (draft.answer, draft.has_flag("unreadable_key")) == (["2"], is_flagged)
 
 
 def parsed(cli):

@@ -46,13 +46,13 @@ def read(tmp_path, *blocks):
     return [None if line.warning else line.text for line in read_word(tmp_path / "paper.docx").lines]
 
 
-DOUBTED = None
+WARNED = None
 PRINTED = [
     (run("10") + run("3", '<w:position w:val="8"/><w:sz w:val="14"/>'), "10<sup>3</sup>"),
     (run("2p", '<w:rFonts w:ascii="Symbol"/>'), "2π"),
-    (run("3", "<w:strike/>") + run("4"), DOUBTED),
-    (run("0.") + run("3", '<w:em w:val="dot"/>'), DOUBTED),
-    (run("g") + '<w:r><w:footnoteReference w:id="2"/></w:r>', DOUBTED),
+    (run("3", "<w:strike/>") + run("4"), WARNED),
+    (run("0.") + run("3", '<w:em w:val="dot"/>'), WARNED),
+    (run("g") + '<w:r><w:footnoteReference w:id="2"/></w:r>', WARNED),
     (formula("x=<w:del>3</w:del><w:ins>4</w:ins>"), "$x=4$"),
     (formula("30°+<sSup><e>60</e><sup>°</sup></sSup>"), r"$30^{\circ}+60^{\circ}$"),
     (formula('<d><dPr><sepChr m:val=","/></dPr><e>1</e><e>1</e></d>'), r"$\left(1,1\right)$"),
@@ -67,7 +67,14 @@ PRINTED = [
     (field(r"\o(AB,\s\up6(→))"), r"$\overrightarrow{AB}$"),
     (field(r"\b\lc\(\rc\](\a\vs4\al\co1(0，\f(π,3)))"), r"$\left(0，\frac{π}{3}\right]$"),
     (field(r"\f(\r(3),2(x+1))"), r"$\frac{\sqrt{3}}{2(x+1)}$"),
-    (field(r"\i(0,1,x)"), DOUBTED),
+    (field(r"\i(0,1,x)"), WARNED),
+    (field(r"\o(=====,\s\up7(点燃))"), r"$\overset{点燃}{=}$"),
+    (run("Q", '<w:rFonts w:ascii="MT Extra"/>') + '<w:r><w:sym w:font="Wingdings" w:char="F081"/></w:r>', "∵①"),
+    (run("a", '<w:rFonts w:ascii="Webdings"/>'), WARNED),
+    (run("点燃", '<w:u w:val="double"/>'), WARNED),
+    (run("x") + "<w:r><w:pgNum/></w:r>", WARNED),
+    (formula("<rad><deg>3</deg><e>x≤α</e></rad>"), r"$\sqrt[3]{x\le\alpha}$"),
+    (formula("<phant><e>x</e></phant>"), WARNED),
 ]
 
 
@@ -136,7 +143,7 @@ def test_a_question_of_two_papers_is_released_once_unless_their_keys_differ(cli)
     ]
 
 
-def test_what_stands_over_a_letter_or_a_power_in_a_pdf_is_doubted(tmp_path):
+def test_what_stands_over_a_letter_or_a_power_in_a_pdf_is_not_trusted_at_sight(tmp_path):
     pytest.importorskip("docx")
     from reportlab.pdfgen.canvas import Canvas
 
@@ -151,7 +158,8 @@ def test_what_stands_over_a_letter_or_a_power_in_a_pdf_is_doubted(tmp_path):
             text.textOut(letters)
         canvas.drawText(text)
     canvas.save()
-    assert [bool(line.warning) for line in read_pages([tmp_path / "paper.pdf"]).lines] == [False, True, True]
+    lines = read_pages([tmp_path / "paper.pdf"]).lines
+    assert [bool(line.warning or line.formulas) for line in lines] == [False, True, True]
 
 
 @pytest.mark.parametrize(
