@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .cues import BEFORE_CODES, MARK_CODES, OTHER_METHOD, code_points, read_marker
+from .cues import BEFORE_CODES, MARK_CODES, OTHER_METHOD, code_points, read_marker, read_tag
+from .headings import is_answers_title
 from .wording import CJK, plain
 
 _MARKS = re.compile(
@@ -18,9 +19,10 @@ _BARE_NUMBER = re.compile(r"\s*(\d{1,2})(?:\s*$| +(?=\([ai]\)|[A-Z]|!\[))")
 _BOXED_NUMBER = re.compile(r"\s*([01]) (\d)(?: ?\. ?(\d))?(?: +|$)")
 _ANSWER_LINE = re.compile(r"^[.…_ ]{20,}(?=\[|$)")
 _DURATION = re.compile(r"\s*\d+ (?:hours?|minutes)")
+_BACK_MATTER = re.compile("Additional page|Blank page|Permission to reproduce|End of ", re.IGNORECASE)
 _LONGEST_JUMP = 3  # a number beside a figure is easily lost with it
 
-_TITLE = re.compile(r"\bmark(?:ing)? scheme\b", re.IGNORECASE)
+_TITLE = re.compile(r"\bmark(?:ing)? scheme\b(?!.*\.\s*$)", re.IGNORECASE)
 _HEADER = re.compile(r"(?:Question|Qu?)(?: Number)? (?:Answers?|Scheme|Solution) Marks?(?: \w+){0,2}")
 _TORN_HEADER = re.compile(r"(?:Question )?Answers?(?: Marks)?|Marks Guidance")  # its columns follow one after the other
 _COLUMNS = ("question|qu?\\b", "answer|scheme|solution|working|marking instr", "marks?$", "guidance|note|comment|extra")
@@ -41,7 +43,8 @@ def rewritten(lines: Sequence[str], answers_at: int | None) -> list[str]:
     """Any other paper comes back as it is."""
     lines = list(lines)
     first_row = _first_row(lines)
-    titles = (at for at in range(first_row) if len(lines[at]) < 100 and _TITLE.search(lines[at]))
+    last_marks = max((at for at in range(first_row) if _MARKS.search(lines[at])), default=0)
+    titles = (at for at in range(last_marks, first_row) if len(lines[at]) < 100 and _TITLE.search(lines[at]))
     end = min(answers_at - 1 if answers_at else next(titles, first_row), len(lines))
     if first_row < len(lines):
         has_header = not _CODES.search(lines[first_row]) or bool(_cells(lines[first_row]))
@@ -70,20 +73,33 @@ def _with_dotted_numbers(lines: list[str]) -> list[str]:
         lines[at] = line = _ANSWER_LINE.sub("", line) if number or not _DURATION.match(line) else ""
         if number and plain(line) and not _RUNNING_HEAD.fullmatch(line):
             is_closed = bool(_MARKS.search(line))
-    return lines[: closing[-1] + 1] + [""] * (len(lines) - closing[-1] - 1) if number else lines
+    is_back_matter = False
+    for at in range(closing[-1] + 1, len(lines)):
+        is_back_matter = bool(is_back_matter or _BACK_MATTER.match(lines[at])) and not is_answers_title(
+            plain(lines[at])
+        )
+        lines[at] = "" if is_back_matter else _ANSWER_LINE.sub("", lines[at])
+    return lines
 
 
 def _first_row(lines: Sequence[str]) -> int:
     """Where a mark scheme starts: under its header, or else at the first of several lines that end with codes."""
     for at, line in enumerate(lines):
-        if _HEADER.fullmatch(plain(line)) or plain(line) == "Question Answer":
+        if _HEADER.fullmatch(plain(line)) or (plain(line) == "Question Answer" and "Marks Guidance" in lines[at:]):
             return at
         if (rows := _cells(line)) and _columns(rows[0]) and any(map(_has_steps, lines[at : at + 40])):
             return at
     if any(re.search(f"[{CJK}]{{4}}", line) for line in lines):  # where A1 and B1 are points of a solid
         return len(lines)
-    coded = [at for at, line in enumerate(lines) if any(not line[one.end() :].strip() for one in _CODES.finditer(line))]
-    return coded[0] if coded[1:] and any(re.search(r"\b[MB]1\b", lines[at]) for at in coded) else len(lines)
+    # "Vitamin B1" may end a line too, so these must be answers, with marks both for method and for accuracy.
+    answers = next((at for at, line in enumerate(lines) if read_tag(line) or is_answers_title(plain(line))), len(lines))
+    coded = {
+        at: one[0]
+        for at in range(answers, len(lines))
+        for one in _CODES.finditer(lines[at])
+        if not lines[at][one.end() :].strip()
+    }
+    return min(coded) if all(any(code in codes for codes in coded.values()) for code in ("M1", "A1")) else len(lines)
 
 
 def _has_steps(line: str) -> bool:
@@ -103,7 +119,7 @@ def _mark_scheme(lines: Sequence[str], has_header: bool) -> Iterator[str]:
                 columns, is_torn = found, False
             elif columns and not all(re.fullmatch(r"[\s:-]*", cell) for cell in cells):
                 rows.append(_Row(*("" if at is None or at >= len(cells) else cells[at] for at in columns)))
-        if _HEADER.fullmatch(words) or _TORN_HEADER.fullmatch(words):
+        if has_header and (_HEADER.fullmatch(words) or _TORN_HEADER.fullmatch(words)):
             is_torn = not _HEADER.fullmatch(words)
         elif (
             not _cells(line)

@@ -286,9 +286,8 @@ def settle_parts(draft: Draft, keys: Sequence[str], solution: str) -> None:
 def is_worked(solution: str) -> bool:
     """Whether a solution says more than "omitted", or than the name of its topic."""
     words = tight(solution)
-    return (
-        not _NO_KEY.fullmatch(words) and len(essence(words)) > 3 and (len(words) > 40 or bool(_WORKS.search(solution)))
-    )
+    says_something = not _NO_KEY.fullmatch(words) and (len(essence(words)) > 3 or "=" in words)
+    return says_something and (len(words) > 40 or bool(_WORKS.search(without_images(solution))))
 
 
 def unanswered_parts(draft: Draft) -> list[int]:

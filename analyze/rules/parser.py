@@ -169,6 +169,8 @@ def _assemble(block: Block, entries: Entries, label: str, subject: str) -> Draft
     draft.text = without_closing_links(draft.text)
     if has_unread_formula(text):
         draft.flag("formula_picture", "a formula in it could not be read, and stands as its preview picture")
+    if cues.BEFORE_CODES in as_printed(stem):
+        draft.flag("key_in_question", "a line of it was read as a row of a mark scheme")
     draft.question_lines = line_ranges([*block.passage, *stem])
 
     said = [read_answer("", tagged, draft.kind, False)] if tagged else []

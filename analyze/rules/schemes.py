@@ -29,7 +29,9 @@ from .wording import (
 _AMOUNT = r"(\d{1,2}(?:\.5)?)"
 _SECTION_TAG = re.compile("【(?:答案|解析|解答|详解|分析|点[睛评]|考点|名师|试题解析)")
 _NOT_STEPS = re.compile("【(?:分析|点[睛评]|考点|名师)")
-_OPENING = re.compile(r"^(?:[\s#:：。．,，;；]|\.(?!\d)|\$\$(?=\s*\n\s*\n)|【[^【】]{2,6}】|(?:解|证明)[:：])+")
+_OPENING = re.compile(
+    r"^(?:[\s#:：。．,，;；]|\.(?!\d)|\$\$(?=\s*\n\s*\n)|【[^【】]{2,6}】|(?:解|证明|Solution|Answer)[:：])+"
+)
 _LABELS = re.compile(r"[(（]\w{1,3}[)）](?=\s*$)|^[①-⑳]$")
 _SHORT_REMARK = 25  # letters after a part's last mark that may still be its conclusion
 

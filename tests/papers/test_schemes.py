@@ -180,6 +180,21 @@ def test_a_british_mark_scheme_in_a_file_of_its_own(cli, table):
     assert "x = 4" in first["解答"] and "32" in second["解答"] and not first["答案"] and not second["答案"]
 
 
+def test_codes_are_read_in_solutions_with_no_table_but_never_cut_from_a_question():
+    solved = "1. Solve 2x + 1 = 9. [2]\nSolution: 2x = 8 M1\nx = 4 A1\n2. Solve 3x = 9. [1]\nSolution: x = 3 B1\n"
+    parsed = read(f"Mathematics\n{solved}3. Name the vitamin that is not B1\nAnswer: niacin")
+    assert [[step[1:] for step in steps(parsed, at)] for at in (0, 1)] == [
+        [(1, "2x = 8 [M1]"), (1, "x = 4 [A1]")],
+        [(1, "x = 3 [B1]")],
+    ]
+    assert flagged(parsed) == {"3": ["key_in_question"]}
+    vitamins = "Which prevents beriberi?\nA. vitamin B1\nB. vitamin B2\nC. vitamin A1\nD. vitamin C"
+    parsed = read(
+        f"Biology\nA mark scheme follows.\n1. {vitamins}\n2. {vitamins}\nAnswers\nQuestion Answer\n1. A\n2. B"
+    )
+    assert (parsed.questions[0].text, keys(parsed)) == (vitamins, ["A", "B"])
+
+
 def test_a_british_scheme_that_lacks_a_row_holds_its_question_back():
     rows = "\n".join(" ".join(filter(None, row)) for row in (HEADER, *ROWS[:-1]))
     assert flagged(read(f"{QUESTION_PAPER}\nMark Scheme\n{rows}")) == {"2": ["incomplete_key"]}
