@@ -1,5 +1,6 @@
 """Reads a question's key: whether there is one, its parts, its option letters, and the options that they name."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -224,6 +225,7 @@ def read_letters(text: str, last: str = "H") -> frozenset[str] | None:
     return letters if letters and max(letters) <= last else None
 
 
+@functools.lru_cache(maxsize=1024)  # a table reads each key again for every model
 def _read_any_letters(text: str) -> frozenset[str] | None:
     text = without_prefix(text)
     small = re.sub(r"[ ,、()]|\band\b", "", text)

@@ -16,6 +16,7 @@ from .results import ORIGINAL, ExamPaper, Grade, Row, Sitting
 
 NEEDS_STEPS = "it needs marks for steps. Run evaluate --steps"
 _Choice = list[Question]  # the questions that a candidate answers together, in an elective group
+_Credits = dict[tuple[object, ...], float | None]  # what each answer earns, since many models give the same
 
 
 class _NoGradeError(Exception):
@@ -84,8 +85,9 @@ def _graded(
         rules = _with_what_is_marked(_rules(questions), runs, set(own))
     except _NoGradeError as error:
         return replace(paper, why_none=str(error))
+    credits: _Credits = {}
     grades = {
-        row.model: _grade(rules, {name: pool.attempts[row.model][place] for name, place in own.items()}, row)
+        row.model: _grade(rules, {name: pool.attempts[row.model][place] for name, place in own.items()}, row, credits)
         for row in rows
     }
     return replace(paper, total=rules.total, grades=grades)
@@ -184,7 +186,7 @@ def _is_true(question: Question, name: str) -> bool:
 # What a model earns
 
 
-def _grade(rules: _Rules, attempts: Mapping[str, Samples], row: Row) -> Grade:
+def _grade(rules: _Rules, attempts: Mapping[str, Samples], row: Row, credits: _Credits) -> Grade:
     """With repeats, each question's first samples are one sitting of the paper, its second ones the next, and so on."""
     sittings = []
     for sample in range(max(map(len, attempts.values()))):
@@ -195,12 +197,12 @@ def _grade(rules: _Rules, attempts: Mapping[str, Samples], row: Row) -> Grade:
             counted += [question.id for choice in answered_first[:count] for question in choice]
         if unmarked := [own[name].key for name in counted if not own[name].script.mark]:
             return Grade(why_none=f"marks are missing for {some(unmarked, 5)}")
-        points = {own[name].key: _points(own[name].script, row) for name in counted}
+        points = {own[name].key: _points(own[name].script, row, credits) for name in counted}
         if lacking := [key for key, earned in points.items() if earned is None]:
             is_begun = any(attempt.script.steps for attempt in own.values())
             why = f"step marks are missing for {some(lacking, 5)}. Run evaluate --steps" if is_begun else NEEDS_STEPS
             return Grade(why_none=why)
-        passed_over = tuple(attempt.key for name, attempt in own.items() if name not in counted)
+        passed_over = tuple(attempt.key for attempt in own.values() if attempt.key not in points)
         sittings.append(Sitting(round(math.fsum(filter(None, points.values())), 9), passed_over))
     return Grade(statistics.fmean(sitting.points for sitting in sittings), tuple(sittings))
 
@@ -209,8 +211,12 @@ def _is_blank(script: Script) -> bool:
     return bool(script.reply and script.reply.blank)
 
 
-def _points(script: Script, row: Row) -> float | None:
+def _points(script: Script, row: Row, credits: _Credits) -> float | None:
     """Choices and blanks need no `--steps`. The original release's marks do: they lack the options chosen."""
     if script.step_points is not None or not script.mark or ORIGINAL in row.method.protocol:
         return script.step_points
-    return steps.points if (steps := steps_from_mark(script.question, script.mark)) else None
+    mark = script.mark
+    key = script.question.id, mark.points, mark.correct, mark.extracted, mark.reason, mark.right_parts
+    if mark.votes or key not in credits:
+        credits[key] = steps.points if (steps := steps_from_mark(script.question, mark)) else None
+    return credits[key]
