@@ -182,7 +182,8 @@ assert "litellm" not in sys.modules
 
 
 def test_the_manuals_examples_run_in_threads_and_forks_without_litellm():
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "rewards.md").read_text(encoding="utf-8"), re.S)
+    page = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```", page.partition("## Rewards")[2], re.S)
     script = "\n".join([*examples, _IN_WORKERS]).replace(
         "from livek12bench import", "from livek12bench.evaluate.rewards import"
     )

@@ -10,7 +10,7 @@ from loopback import Say
 
 
 def test_the_manuals_examples_run_inside_an_event_loop(cli, server, tmp_path):
-    server.script = ideal
+    server.script = lambda asked: ideal(asked) if "[Q" in asked.text else "4"
     write_paper(tmp_path, [choice(0), choice(1, answer=["D"]), proof(2)])
     examples = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/public.md").read_text(), re.DOTALL))
     checks = """
@@ -22,7 +22,7 @@ assert livek12bench.evaluate_process(json="paper.json", critics="c1", base_url=U
 assert livek12bench.solve(json="paper.json", model="new", base_url=URL, dry_run=True).table["calls"].sum() == 3
 assert livek12bench.metric(json=["paper.json"], no_html=True).replies["errors"].sum() == 3
 import livek12bench.evaluate.util.llm
-assert livek12bench.evaluate.util.llm.call_llm
+assert (text, metadata["tokens"]) == ("4", 100) and livek12bench.evaluate.util.llm.call_llm is call_llm
 """
     program = examples.replace("http://localhost:8000/v1", server.url).replace("judge-", "v") + checks
     cli.python(f"import asyncio\nasync def cell(): exec({program!r}, {{'URL': {server.url!r}}})\nasyncio.run(cell())")
