@@ -3,7 +3,6 @@
 import argparse
 
 from ..errors import COMPLETE
-from ..pipeline.auditing import draw_sheet
 from ..pipeline.reporting import table_selections
 from ..settings import QUESTIONS, RUN_IDS
 from ..terminal import printable, some
@@ -27,6 +26,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> int:
+    from ..pipeline.auditing import draw_sheet  # with NumPy, which --help does without
+
     settings = settings_of(flags)
     drawn = draw_sheet(table_selections(settings), settings, flags.sample, flags.output)
     is_page = flags.output.suffix.lower() == ".html"

@@ -1,5 +1,7 @@
 """Tests the rules, and any verifiers as judges, readers and markers of steps, on labelled cases."""
 
+from __future__ import annotations
+
 import argparse
 import contextlib
 import itertools
@@ -9,9 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..benchmarks import Check, Sitting
 from ..benchmarks.livek12bench import LiveK12Bench
@@ -23,16 +23,17 @@ from ..grading.votes import panel_mark
 from ..llm.costs import Expected
 from ..llm.outcome import Plan, print_outcome, print_spending
 from ..llm.session import Session
-from ..pipeline.cases import Case, select_cases
 from ..pipeline.judges import PANEL_SIZE, VERIFIER_ADVICE, reading_call, step_call, vote_call
 from ..pipeline.steps import Drafter
 from ..records import Mark, Paper, Referral, Reply, Source, Step
-from ..report.prediction_powered import mean_error
 from ..settings import CALLS, PROMPTS
 from ..store.cache import CachedCall, CallLog
 from ..store.fingerprints import digest
 from ..terminal import print_table, printable
 from .flags import add_options, path, settings_of
+
+if TYPE_CHECKING:
+    from ..pipeline.cases import Case
 
 EXAMPLE = "--cases my_cases.jsonl --verifiers gpt-6-luna gemini-3.5-flash-lite"
 OUR_CASES = Path(__file__).parents[1] / "grading" / "cases.jsonl"
@@ -75,6 +76,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: Namespace) -> int:
+    from ..pipeline.cases import select_cases  # with NumPy, which --help does without
+
     settings = settings_of(flags)
     cases = select_cases(flags.cases or flags.file or OUR_CASES, settings)
     verifiers = settings.verifiers if flags.verifiers else ()
@@ -194,6 +197,10 @@ def _print_points(trials: Sequence[_Trial], verifiers: Sequence[str], of_steps: 
 
 
 def _agreement(cases: Sequence[Case], given: Sequence[float | None]) -> list[object]:
+    import numpy as np
+
+    from ..report.prediction_powered import mean_error
+
     pairs = [(case, points) for case, points in zip(cases, given, strict=True) if points is not None]
     if not pairs:
         return [0, *[None] * 4]

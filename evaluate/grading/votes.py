@@ -73,12 +73,12 @@ def award(points: float, right: int, parts: int) -> float:
 
 def panel_mark(referral: Referral, votes: Sequence[Vote]) -> Mark:
     """The mean of a complete panel. The answer is correct only if every verifier accepts every part."""
-    tally = ", ".join(f"{vote.verifier} {vote.right}/{vote.parts}" for vote in votes)
+    counts = ", ".join(f"{vote.verifier} {vote.right}/{vote.parts}" for vote in votes)
     return Mark(
         points=round(sum(vote.points for vote in votes) / len(votes), 2),
         correct=all(vote.right == vote.parts for vote in votes),
         extracted=referral.extracted,
-        reason=f"{referral.reason}; parts accepted: {tally}",
+        reason=f"{referral.reason}; parts accepted: {counts}",
         marked_by=PANEL,
         unboxed=referral.unboxed,
         votes=tuple(votes),

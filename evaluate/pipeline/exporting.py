@@ -73,7 +73,7 @@ def _row(name: str, call: Call, route: Route, fitter: Fitter) -> dict[str, Any]:
 
 
 def _check_replaceable(output: Path) -> None:
-    """A slip of the hand must not put requests in the place of their results, or of a paper."""
+    """A typing error must not put requests in the place of their results, or of a paper."""
     if output.is_file() and output.stat().st_size:
         with output.open("rb") as file:
             start = file.read(2000)

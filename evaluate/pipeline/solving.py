@@ -111,9 +111,9 @@ class Solver(Stage):
         }
         self.reused = sum(request.is_cached for request in self.requests.values())
         self._check_unchanged()
-        standing = list(self.standing_replies())
-        self._served_models = {reply.served_model for reply in standing if reply.served_model and not reply.refusal}
-        self._check_server({reply.server for reply in standing if reply.server})
+        current = list(self.current_replies())
+        self._served_models = {reply.served_model for reply in current if reply.served_model and not reply.refusal}
+        self._check_server({reply.server for reply in current if reply.server})
 
     async def generate(self, question: Question, index: int) -> Reply:
         """The stored reply if it answers this very request, or else a new one."""
@@ -151,7 +151,7 @@ class Solver(Stage):
                 self.run.expect_samples(one.question, one.repeats, no_more=one.question.id in self._shortened)
             yield one.question, one.index
 
-    def standing_replies(self) -> Iterator[Reply]:
+    def current_replies(self) -> Iterator[Reply]:
         """The stored replies, selected or not, that were given under these settings and are not asked for again."""
         wanted = {request.fingerprint["settings"] for request in self.requests.values()}
         for question in self.run.paper.questions:

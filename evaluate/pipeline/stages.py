@@ -195,7 +195,7 @@ def _samples(evaluation: Evaluation) -> Iterator[tuple[Question, int]]:
 def _plan(evaluations: Sequence[Evaluation], stages: Sequence[Stage], samples: Sequence[_Sample]) -> Plan:
     tokens: defaultdict[str, list[int | None]] = defaultdict(list)  # of each solver's normal replies so far
     for solver in (one.solver for one in evaluations if one.solver):
-        tokens[solver.model] += [reply.tokens for reply in solver.standing_replies() if not reply.refusal]
+        tokens[solver.model] += [reply.tokens for reply in solver.current_replies() if not reply.refusal]
     typical = {model: statistics.fmean(filter(None, own)) for model, own in tokens.items() if any(own)}
     judged = [one for one in evaluations if one.grader or one.critic]
     waiting: list[Stage | None] = [
