@@ -17,7 +17,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(flags: argparse.Namespace) -> int:
     settings = settings_of(flags)
-    # A large table is millions of objects that all stay alive. Walking them again and again would add a third.
+    # A large table is millions of objects that all stay alive. Walking them again and again would add 40% to its time.
     gc.disable()
     try:
         return print_report(metric(settings), settings)
