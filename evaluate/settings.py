@@ -235,7 +235,7 @@ class Settings:
     json_paths: Annotated[tuple[FilePath, ...], _ONE_OR_SEVERAL] = option(
         (), "files of questions, or folders of them", QUESTIONS, "FILE", flags=("--json", "--input_json")
     )
-    subject: Names = option((), "math, physics, chemistry or biology", QUESTIONS)
+    subject: Names = option((), "such as math, physics, chemistry or biology", QUESTIONS)
     ids: Names | None = option(None, "only these questions", QUESTIONS, "A,B")
     since: Period | None = option(None, "only the questions dated after this", QUESTIONS, "DATE", check=_Date)
     limit: PositiveInt | None = option(None, "only the first N of each run, after the filters", QUESTIONS, "N")
@@ -342,7 +342,8 @@ class Settings:
     name: str | None = option(None, "of the table's sheet and files (default: from its runs)", TABLE, "NAME")
     figure: str | None = option(
         None,
-        "the score to rank and quote: accuracy, outcome_score or total_score (default: the fullest)",
+        "the score to rank and quote: accuracy, outcome_score, total_score or step_score "
+        "(default: total_score if there are critiques, or else outcome_score)",
         TABLE,
         "NAME",
     )
@@ -364,7 +365,7 @@ class Settings:
     exclusion_probability: Annotated[float, AfterValidator(_probability)] = option(
         1.0, "of leaving each one out (1)", TABLE, "P"
     )
-    refresh_excluded: bool = option(False, "filter, drawing anew in place of the stored choice", TABLE)
+    refresh_excluded: bool = option(False, "as --enable-filtering, but choose the questions anew", TABLE)
 
     # In the configuration alone. A later file adds to the tables of an earlier one.
     solvers: Names = option((), in_file=True)

@@ -3,6 +3,7 @@
 import argparse
 import gc
 
+from ..benchmarks import DEFAULT_BENCHMARK
 from ..pipeline.reporting import Report, metric
 from ..settings import QUESTIONS, RUN_IDS, TABLE, Settings
 from ..terminal import printable
@@ -34,8 +35,11 @@ def print_report(report: Report, settings: Settings) -> int:
     for path in report.native_files:
         print(f"Wrote {path}")
     if report.table is None:
-        advice = "" if settings.native else " Pass --native PATH for the files to submit."
-        print(f"The answers to these questions are withheld, so there is no score.{advice}")
+        if report.chosen[0].benchmark.name == DEFAULT_BENCHMARK:
+            advice = " If they are in a column of another name, pass --field answer=COLUMN."
+        else:
+            advice = "" if settings.native else " Pass --native PATH for the files to submit."
+        print(f"The answers to these questions are withheld or absent, so there is no score.{advice}")
         return report.status
     print_results(report.table)
     print(f"\nWorkbook: {report.workbook} (sheet {report.table.sheet})\nExports:  {report.exports}")

@@ -131,7 +131,7 @@ def _run_all_stages(settings: Settings) -> int:
         results = stages.solve_and_judge(settings)
     status = print_counts(results, settings)
     if settings.dry_run and not settings.rules_only:
-        print("Every reply still to come that is not a choice is taken to need the panel; rules settle many for free.")
+        print("This assumes that the verifiers judge every answer that is not a choice. Rules settle many for free.")
     report = stages.report_on(results, settings)
     if not report:
         return status

@@ -10,7 +10,7 @@ from ..records import Call, Reply, Spend
 from ..settings import Settings
 from ..workers.pool import WorkerLost, Workers
 from .batches.batcher import Batcher
-from .batches.journal import BoughtRows
+from .batches.journal import SubmittedRows
 from .breaker import CircuitBreaker, Refusal
 from .client import acall_llm, to_messages
 from .costs import Budget
@@ -32,7 +32,7 @@ class Generator:
         settings: Settings,
         routes: Routes,
         workers: Workers,
-        bought: BoughtRows,
+        submitted: SubmittedRows,
         plan: Plan,
         outcome: Outcome,
         progress: Progress,
@@ -41,7 +41,7 @@ class Generator:
         self._plan, self._outcome = plan, outcome
         self.models: dict[str, Model] = {}
         self.budget = Budget(settings.max_cost, on_release=self.wake)
-        self.batcher = Batcher(settings, bought, self.budget, outcome, progress, self._is_idle)
+        self.batcher = Batcher(settings, submitted, self.budget, outcome, progress, self._is_idle)
         self._limiter = Limiter(settings, self.budget, outcome, workers.embedded_slots, on_idle=self.batcher.wake)
 
     async def generate(self, call: Call, cache: Cache) -> Reply:

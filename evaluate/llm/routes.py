@@ -372,7 +372,7 @@ class Routes:
         try:
             return find_route(judge, elsewhere)
         except InputError as error:
-            problem = str(error).removesuffix(", or pass --base-url for a keyless server.")
+            problem = str(error).removesuffix(", or pass --base-url for a keyless server.").rstrip(".")
             raise InputError(f"{problem}. It is not sent to --base-url, whose /models does not list it.") from None
 
     def _entries(self, model: str) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ from ..records import Call, Failure, Reply, Task
 from ..settings import Settings
 from ..terminal import warn
 from ..workers.pool import ProcessPool, Workers
-from .batches.journal import BoughtRows
+from .batches.journal import SubmittedRows
 from .client import warm_up
 from .costs import Expected, estimate
 from .faults import CallFailed, Stopped
@@ -41,7 +41,7 @@ class Session:
 
     def __init__(self, settings: Settings, title: str) -> None:
         self.settings, self.routes, self.outcome = settings, Routes(settings), Outcome()
-        self.bought = BoughtRows(settings.prediction_dir)
+        self.submitted = SubmittedRows(settings.prediction_dir)
         self._progress = Progress(title, self.outcome)
         self._counted: list[Call] = []
         self._generator: Any = None  # None during the dry run
@@ -129,7 +129,7 @@ class Session:
 
         await self._workers.warm_up(warm_up, len(self._counted))
         self._generator = Generator(
-            self.settings, self.routes, self._workers, self.bought, plan, self.outcome, self._progress
+            self.settings, self.routes, self._workers, self.submitted, plan, self.outcome, self._progress
         )
         self._generator.batcher.note_unwanted(self._counted)
         self._counted = []
@@ -186,15 +186,15 @@ class Session:
     def _estimate(self, calls: list[Expected], reply_tokens: Mapping[str, float]) -> None:
         from .batches.batcher import batched_models
 
-        unbought = [one for one in calls if not self.bought.claim(one.call)]
-        if count := len(calls) - len(unbought):
+        unsubmitted = [one for one in calls if not self.submitted.claim(one.call)]
+        if count := len(calls) - len(unsubmitted):
             self._progress.note(f"{count:,} calls are in batches that were sent earlier, and are not counted.")
         routes = {}
-        for model, is_optional in dict.fromkeys((one.call.model, one.call.optional) for one in unbought):
+        for model, is_optional in dict.fromkeys((one.call.model, one.call.optional) for one in unsubmitted):
             with contextlib.suppress(InputError) if is_optional else contextlib.nullcontext():
                 routes[model] = self.routes.find(model)
         batched = batched_models(routes, self._progress) if self.settings.batch else set()
-        possible = (one for one in unbought if one.call.model in routes)
+        possible = (one for one in unsubmitted if one.call.model in routes)
         self.outcome.estimates = estimate(possible, routes, reply_tokens, batched)
 
     async def _supervise(self, work: Awaitable[None]) -> None:

@@ -134,7 +134,7 @@ class JudgingStage(Stage):
         super().close()
         for reason, count in Counter(reason for reason in self.failures.values() if UNREADABLE in reason).items():
             warn(f"{count} x {reason}. Such replies are kept under `calls`. Run again, or name another judge.")
-        if self.session.outcome.status != BAD_INPUT:  # a mistyped judge costs no mark
+        if self.session.outcome.status != BAD_INPUT:  # after an error in the configuration, stored marks stay
             for question in self.selection.marked_questions:
                 for index in range(len(self.run.samples(question))):
                     if (question.id, index) not in self.done and (reply := self.run.reply(question, index)):
@@ -406,7 +406,7 @@ class Critic(JudgingStage):
         stored, calls = self._stored_or_calls(answer)
         if stored:
             return stored
-        calls = [call for call in calls if self.session.bought.has(call.next_call())] or calls
+        calls = [call for call in calls if self.session.submitted.has(call.next_call())] or calls
         with self.noting_failure(answer.question):
             try:
                 if calls[1:] and not is_text_only(calls[0].model, self.settings):

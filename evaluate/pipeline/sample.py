@@ -31,11 +31,13 @@ async def run_sample(evaluation: Evaluation, question: Question, index: int) -> 
     """`index` counts the question's samples. A failed call raises, and leaves the rest for a later command."""
     run, solver, grader, critic = evaluation.run, evaluation.solver, evaluation.grader, evaluation.critic
 
-    reply = await solver.generate(question, index) if solver else run.reply(question, index)
+    # Generate: from the cache, or else from the model, whose reply is saved as it arrives (solving.py).
+    reply = await solver.get_reply(question, index) if solver else run.reply(question, index)
     if not (reply and (grader or critic) and evaluation.selection.benchmark.has_key(question)):
         return
     answer = Answer.of(question, index, reply)  # without its thinking
 
+    # Grade, and save the mark in the predictions file (judging.py).
     if grader and not grader.has_mark(answer):
         mark = await grader.by_rule(answer)
         if isinstance(mark, Referral):  # the rules cannot decide
@@ -45,5 +47,5 @@ async def run_sample(evaluation: Evaluation, question: Question, index: int) -> 
     if critic and critic.applies_to(answer):
         critic.save(answer, await critic.critique(answer))
 
-    if (steps := evaluation.steps) and not steps.has_marks(answer):  # a choice's follow from its mark
+    if (steps := evaluation.steps) and not steps.has_marks(answer):  # with --steps
         steps.save(answer, await steps.mark(answer))

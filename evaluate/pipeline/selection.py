@@ -67,7 +67,8 @@ def selections(settings: Settings, *, solving: bool = False) -> list[Selection]:
             raise InputError(f"{both} cannot share the run {run_id}. Give one at a time, each with its --run-id.")
         sources[run_id] = replace(source, subject=None) if twin else source
     found: list[Selection] = []
-    for run_id, source in sources.items():
+    for run_id, named in sources.items():
+        source = named if settings.fields else _with_recorded_fields(named, run_id, settings)
         sitting = Sitting(source, benchmark.load(source, settings), settings)
         overlapping = () if settings.run_id else tuple(benchmark.overlapping(source, sitting.paper))
         known = solving or "mode" in settings.from_flags or not settings.run_id
@@ -148,6 +149,17 @@ def _own_options(benchmark: Benchmark, settings: Settings) -> dict[str, Any]:
             raise InputError(f"{flag.names[0]} is not a flag of {benchmark.name}. Add --benchmark {owner.name}.")
         options[name] = value if settings.typed else flag.read(value)
     return options
+
+
+def _with_recorded_fields(source: Source, run_id: str, settings: Settings) -> Source:
+    """`--field` need not be repeated for the same file or dataset."""
+    for _, files in find_runs(settings.prediction_dir, run_id):
+        with contextlib.suppress(InputError):  # said when that model's run is opened
+            recorded = manifest.source if (manifest := read_manifest(files.manifest)) else Source()
+            is_same = (recorded.json_path, recorded.dataset) == (source.json_path, source.dataset)
+            if is_same and "field" in recorded.options:
+                return replace(source, options={**source.options, "field": recorded.options["field"]})
+    return source
 
 
 def _field_option(settings: Settings) -> dict[str, Any]:

@@ -115,7 +115,7 @@ class Solver(Stage):
         self._served_models = {reply.served_model for reply in current if reply.served_model and not reply.refusal}
         self._check_server({reply.server for reply in current if reply.server})
 
-    async def generate(self, question: Question, index: int) -> Reply:
+    async def get_reply(self, question: Question, index: int) -> Reply:
         """The stored reply if it answers this very request, or else a new one."""
         request = self.requests[question.id, index]
         async with request.same.lock if request.same else contextlib.nullcontext():
@@ -125,7 +125,7 @@ class Solver(Stage):
                 with self.noting_failure(question):
                     await self.session.generate(self._with_cut_reply(request), request)
         if not (request.is_cached and (reply := request.stored.reply)):
-            raise Stopped  # another model has answered
+            raise Stopped  # the server returned another model's reply
         return reply
 
     def save(self, request: Request, reply: Reply, unused: bool) -> None:
@@ -184,7 +184,7 @@ class Solver(Stage):
         first = requests[0].call
         sampling = without_secrets({**self.session.sent_params(first), "max_tokens": first.max_tokens})
         manifest.revision = sitting.paper.revision
-        if "text_only" not in sitting.source.options:  # the run has outgrown it
+        if "text_only" not in sitting.source.options:  # so the run is no longer text-only
             options = {name: value for name, value in manifest.source.options.items() if name != "text_only"}
             manifest.source = replace(manifest.source, options=options)
         served_as = self.settings.spec(self.model).model

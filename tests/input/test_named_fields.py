@@ -62,3 +62,12 @@ def test_another_benchmarks_columns(cli, server):
     flags = ["--benchmark", "polymath", "--dataset", "polymath", "--model", "m", "--base-url", server.url]
     cli("solve", *flags, "--field", "question=text", "answer=gold")
     assert "6 times 7" in server.asked[0].text
+
+
+def test_a_run_remembers_its_fields_and_a_lacking_answer_names_the_flag(cli, server, tmp_path):
+    (tmp_path / "odd.csv").write_text("ask,truth\nWhat is 1 + 1?,2\n")
+    server.script = lambda asked: r"\boxed{2}"
+    flags = ("--json", "odd.csv", "--model", "m")
+    assert "--field answer=" in cli("run", *flags, "--field", "question=ask", "--base-url", server.url).out
+    cli("evaluate", *flags, "--field", "question=ask", "answer=truth")
+    assert "100.0" in cli("metric", *flags, "--no-html").out

@@ -21,7 +21,7 @@ from ..pending import Model, Pending
 from ..routes import Route
 from .api import BatchApi, BatchError, Status
 from .client import BatchClient, BatchResults, custom_id, unreachable
-from .journal import Batch, BoughtRows, call_digest, new_folder
+from .journal import Batch, SubmittedRows, call_digest, new_folder
 from .providers import batch_api
 
 # While other work may bring more calls, each batch waits longer for them than the one before.
@@ -69,23 +69,23 @@ class Batcher:
     def __init__(
         self,
         settings: Settings,
-        bought: BoughtRows,
+        submitted: SubmittedRows,
         budget: Budget,
         outcome: Outcome,
         progress: Progress,
         others_are_idle: Callable[[], bool],
     ) -> None:
         self.settings, self.budget, self.outcome, self.progress = settings, budget, outcome, progress
-        self._bought, self._others_are_idle = bought, others_are_idle
+        self._submitted, self._others_are_idle = submitted, others_are_idle
         self._models: dict[Model, _ModelBatches | None] = {}
         self._has_changed = False
         self._next_look: asyncio.TimerHandle | None = None
         self._gathering_ends: asyncio.TimerHandle | None = None
-        for batch in bought.batches:
+        for batch in submitted.batches:
             batch.remove_if_used_up()
 
     def takes(self, pending: Pending) -> bool:
-        pending.batch_row = self._bought.claim(pending.call)
+        pending.batch_row = self._submitted.claim(pending.call)
         own = self._of(pending.model) if pending.batch_row or self.settings.batch else None
         if pending.batch_row and not own:
             reason = unreachable(pending.batch_row[0], "its calls go elsewhere now")
@@ -109,7 +109,7 @@ class Batcher:
 
     def note_unwanted(self, calls: Iterable[Call]) -> None:
         """A changed flag makes other calls, and the user may not know that the old ones are still being paid for."""
-        running = [batch for batch in self._bought.batches if not batch.ending]
+        running = [batch for batch in self._submitted.batches if not batch.ending]
         calls = [call for call in calls if any(batch.model == call.model for batch in running)]
         wanted, models = set(map(call_digest, calls)), {call.model for call in calls}
         for batch in running:

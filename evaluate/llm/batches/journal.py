@@ -131,7 +131,7 @@ def call_digest(call: Call) -> str:
     return hashlib.sha256(json.dumps(asked, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
-class BoughtRows:
+class SubmittedRows:
     """The rows of earlier commands' batches that no run has saved. They are read at the first need."""
 
     def __init__(self, prediction_dir: Path) -> None:
