@@ -113,7 +113,7 @@ class Provider(Background):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url, self.lock = f"http://127.0.0.1:{self.server_port}", threading.RLock()
         self.script, self.watch, self.admit, self.holds = rightly, lambda moment: None, lambda job: None, False
-        self.jobs, self.files, self.steps, self.plain, self.submitted = {}, {}, [], [], Counter()
+        self.jobs, self.files, self.steps, self.plain, self.bought = {}, {}, [], [], Counter()
         self.numbers = itertools.count(1)
 
     def find(self, request):
