@@ -75,6 +75,9 @@ _EULER = re.compile(r"(?<![A-Za-z])e(?![A-Za-z])")
 _RANGE_OR_SPELLINGS = re.compile(
     r"\d+-\d+|[\d.]+-\d+\.\d+\D*|.*(?:\.\d+|\}\{\d+\})/(?:\d|\\frac).*|.*/\d+\.\d+"
 )  # 1.4-1.6, 0.5/50%
+# 10-20, 5% - 10% or 10-20 m. With its letter, 2-3i is algebra all the same.
+_DASHED = re.compile(r"(?:[\d.]+ ?(?:[%°]|[A-Za-z]+ )? ?- ?)+[\d.]+(?P<rest> ?[%°]| ?(?P<letters>[A-Za-zμΩ°][^-+]*))?")
+_WORD = re.compile(r"(?:\([A-J]\) ?)?\(?[A-Z]?(?=[a-z]*[aeiou])[a-z]{4,}\)?")  # also as an option: (D) Decurrent
 _PROSE = re.compile(r"[\u4e00-\u9fff]{2}|(?<![\\{])\b[a-z]{3,} [a-z]{3}")
 _MULTIPLE_OF_PI = re.compile(r"(?<![A-Za-z\\])([kmn]) ?π|π ?([kmn])(?![A-Za-z])")
 _DEEPEST = 20
@@ -139,8 +142,11 @@ def _compare(key: str, answer: str, context: Context) -> Verdict:
         for rule_with_members in _RULES_WITH_MEMBERS:
             if verdict := rule_with_members(key, answer, context, _compare):
                 return verdict
-        if verdict := compare_quantities(key, answer, context):
-            return verdict
+        quantity, dashed = compare_quantities(key, answer, context), _DASHED.fullmatch(key)
+        if dashed and (quantity or not dashed["letters"] or (dashed["rest"][0] == " " and _DASHED.fullmatch(answer))):
+            return Verdict(None, "the key may be a range, a score or an order, and not a subtraction")
+        if quantity:
+            return quantity
         if _may_not_be_algebra(key, answer, context):
             return Verdict(None, "other words or letters than the key's")
         return compare_expressions(key, answer, context)
@@ -151,6 +157,8 @@ def _compare(key: str, answer: str, context: Context) -> Verdict:
 def _may_not_be_algebra(key: str, answer: str, context: Context) -> bool:
     """RNA is not the product of R, N and A, nor is the current ab the current ba."""
     if all(re.fullmatch(r"(?:[A-Za-z' ]|_\{\w+\})+", text) for text in (key, answer)):
+        return True
+    if all(_WORD.fullmatch(text) for text in (key, answer)):
         return True
     letters = set(re.findall("[A-Za-z]", re.sub(r"\\[a-z]+", "", key + " " + answer)))
     if context.subject in ("math", "physics") or not letters or (len(letters) == 1 and min(letters).islower()):

@@ -9,6 +9,17 @@ from livek12bench.evaluate.grading.compare import compare_values
 ALLOWED = {"==": {True}, "=?": {True, None}, "!=": {False}, "!?": {False, None}, "??": {None}}
 
 MATH = r"""
+0.0 - 0.2  !?  0.2 - 0.4
+0.0 - 0.2  !?  -0.2
+0.0 - 0.2  ==  0.0-0.2
+10\%-20\%  !?  20\%-30\%
+10 cm - 20 cm  !?  20 cm - 30 cm
+3-1  !?  2-0
+1-2, 4-5  !?  2-3, 5-6
+2-3 i  ==  -3i+2
+Decurrent  =?  (D) Decurrent
+(D) Decurrent  =?  Decurrent
+listen  !?  (silent)
 2^{12}5^{7}  ==  2^{12}\cdot5^{7}
 \binom{m}{r}3^{r}  ==  3^r{m \choose r}
 \binom{m}{r}3^{r}  !=  3^m\binom{m}{r}
@@ -383,6 +394,9 @@ y=x+1  ==  f(x)=1+x
 """
 
 PHYSICS = r"""
+10-20 m  !?  20-30 m
+10-20m  !?  -10 m
+10-20 m/s^2  !?  20-30 m/s^2
 \frac12\hbar\omega  ==  \frac{\hbar\omega}{2}
 \frac12\hbar\omega  !=  \hbar\omega
 11.0 m  ==  11.025 m
