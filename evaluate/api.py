@@ -164,6 +164,7 @@ def _what_is_missing(results: Results | None, report: Report | None) -> str:
     if results:
         lines += [f"Failed {count} x: {reason}" for reason, count in results.outcome.failures.most_common(3)]
         lines += results.outcome.stops
+        lines += ["To go on, leave out `fresh`, or the new replies are bought again."] * results.fresh_is_unfinished
     elif report:
         lines.append(report.advice)
     return "\n".join([*lines, "What was done is saved, and is in this error's `result`."])

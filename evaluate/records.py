@@ -411,6 +411,7 @@ class Script:
     excluded: bool | None = None  # None: the filter has not drawn for this question
     spend: Mapping[str, Spend] = field(default_factory=dict)  # by role, over every call ever paid for
     problem: str = ""  # why it has no reply or no mark, where the last command that tried could tell
+    critic_failed: bool = False  # it has no critique, though one was asked for
     corrections: tuple[Correction, ...] = ()  # all that were ever made, the oldest first
     steps: StepMarks | None = None  # only in a run that was marked with `--steps`
     audit_draws: tuple[AuditDraw, ...] = ()

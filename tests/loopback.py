@@ -102,9 +102,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def do_GET(self):
-        listed = self.server.models
-        body = json.dumps({"data": listed} if listed is not None else {"error": "no such route"}).encode()
-        self.send_response(200 if listed is not None and self.path.endswith("/v1/models") else 404)
+        is_list = self.server.models is not None and self.path.endswith("/v1/models")
+        found = {"data": self.server.models} if is_list else self.server.pages.get(self.path)
+        body = json.dumps(found or {"error": "no such route"}).encode()
+        self.send_response(200 if found else 404)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -142,6 +143,7 @@ class Server(Background):
         self.script, self.asked, self.lock = script, [], threading.Lock()
         self.in_flight = self.peak = 0
         self.models = None  # the entries of GET /v1/models
+        self.pages = {}  # the bodies of other GET routes, by path
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def take(self):

@@ -26,7 +26,7 @@ def print_counts(results: Results, settings: Settings) -> int:
     """Returns the exit status."""
     print_outcome(results.outcome)
     for stage_counts in results.counts.values():
-        _print_stage(stage_counts)
+        _print_stage(stage_counts, is_first=stage_counts is next(iter(results.counts.values())))
     if "solve" in results.counts:
         for path in results.predictions:
             print(printable(f"Replies: {path}"))
@@ -40,18 +40,19 @@ def print_counts(results: Results, settings: Settings) -> int:
             f"{undecided} replies are undecided: the rules cannot mark them, and no verifier could be used. Export a "
             "verifier's key, or name one with --verifiers, and run this again."
         )
-    if settings.fresh and results.missing and results.outcome.spend:
+    if results.fresh_is_unfinished:
         print("To go on, leave out --fresh: with it, the new replies would be asked for again too.")
     return print_spending(results.outcome, results.missing, settings)
 
 
-def _print_stage(stage_counts: Sequence[Counts]) -> None:
+def _print_stage(stage_counts: Sequence[Counts], is_first: bool) -> None:
+    """Only a command's first stage can lack work that the user has yet to ask for."""
     totals = {name: sum(one.counts.get(name, 0) for one in stage_counts) for name in (*_SHOWN_IF_ANY, *_WARNINGS)}
     hidden = {*_WARNINGS, *_SHOWN_IF_ANY} - {name for name in _SHOWN_IF_ANY if totals[name]}
     rows = [{"model": one.model, "run": one.run_id, **_cells(one.counts, hidden)} for one in stage_counts]
     print_table([name.replace("_", " ") for name in rows[0]], [list(row.values()) for row in rows])
     for name, warning in _WARNINGS.items():
-        if totals[name]:
+        if totals[name] and (is_first or name == "no_key"):
             by_run = {one.run_id: one.counts[name] for one in stage_counts}
             warn(warning.format(count=sum(by_run.values()) if name == "no_key" else totals[name]))
 

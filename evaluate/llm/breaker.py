@@ -109,7 +109,7 @@ class CircuitBreaker:
                 "If these questions alone are at fault, first solve others with --ids.",
                 INCOMPLETE if is_passing else BAD_INPUT,
             )
-        self._resolve_all(confirmed=True)
+        self._resolve_all(confirmed=self._has_answered)
 
     def stop(self, reason: str, status: int) -> None:
         if not self.stopped.is_set():

@@ -66,9 +66,8 @@ async def acall_llm(
 def check_settings(request: Request, body: dict[str, Any]) -> dict[str, Any]:
     """Returns the body, unless LiteLLM has silently left a setting out of it: tables would list that setting."""
     sent = list(_values({name: value for name, value in body.items() if name not in _PROMPT_FIELDS}))
-    if dropped := [
-        name for name, value in _checked_settings(request) if any(one not in sent for one in _values(value))
-    ]:
+    wanted = {name: _values(value, name.rpartition(".")[2]) for name, value in _checked_settings(request)}
+    if dropped := [name for name, values in wanted.items() if any(one not in sent for one in values)]:
         message = f"{', '.join(dropped)} would not reach this model, since LiteLLM leaves it out of the request"
         raise CallError(Fault.BAD_SETTING, message, dropped=tuple(dropped))
     return body
@@ -84,13 +83,13 @@ def _checked_settings(request: Request) -> list[tuple[str, Any]]:
     return [*named, *((f"extra_body.{name}", value) for name, value in extra if name not in _PROMPT_FIELDS)]
 
 
-def _values(value: Any) -> Iterator[Any]:
-    """Providers rename and nest settings, so they are known by their values."""
+def _values(value: Any, name: object = None) -> Iterator[Any]:
+    """Providers rename and nest settings, so they are known by their values. True and false need their name too."""
     if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _values(item)
+        for key, item in value.items() if isinstance(value, Mapping) else ((name, item) for item in value):
+            yield from _values(item, key)
     elif value is not None:
-        yield value
+        yield (str(name).replace("_", "").lower(), value) if isinstance(value, bool) else value
 
 
 def _first_request_check(request: Request) -> Callable[[bytes], None] | None:

@@ -113,6 +113,7 @@ class Generator:
     async def _send(self, pending: Pending) -> Reply:
         call, model, settings = pending.call, pending.model, self._settings
         assert pending.fit
+        await self._list_again(model)
         write = functools.partial(to_messages, call.prompt, model.route)
         messages = await asyncio.to_thread(write) if call.prompt.picture_paths else write()
         queue_timeout = self._limiter.queue_timeout(model)
@@ -132,6 +133,14 @@ class Generator:
         self._charge(pending, reply)
         return reply
 
+    async def _list_again(self, model: Model) -> None:
+        """So that replies of another checkpoint are not stored under the one that the server began with."""
+        if model.may_have_restarted and (not model.listing or model.listing.done()):
+            model.may_have_restarted = False
+            model.listing = asyncio.ensure_future(asyncio.to_thread(self._routes.list_again, model.route.name))
+        if model.listing and not model.listing.done() and not await asyncio.shield(model.listing):
+            model.may_have_restarted = True
+
     async def _call_on_workers(self, request: Any, seconds: float, embedded: bool) -> tuple[str, dict[str, Any]]:
         try:
             return await self._workers.call(request, seconds, embedded)
@@ -142,17 +151,18 @@ class Generator:
         """None to try again, or the refusal that stands as the model's reply. Raises `CallFailed` to give up."""
         call, model = pending.call, pending.model
         self._limiter.dropped(pending)
+        model.may_have_restarted |= error.fault is Fault.TRANSIENT and call.is_scored and model.route.is_own_server
+        if error.paid and error.fault not in REFUSALS:
+            pending.save(error.paid, unused=True)
         if error.fault in TOO_MANY_TOKENS and pending.fit and model.fitter.refit(call, pending.fit, error.message):
             return None
         if error.dropped and model.fitter.leave_out(call, error.dropped):
             return None
-        if call.pictures_optional and NO_PICTURES.search(error.message):
+        if call.pictures_optional and not error.paid and NO_PICTURES.search(error.message):
             model.cannot_see = True
             return None
         if error.fault in REFUSALS:
             return await self._settle_refusal(pending, error)
-        if error.paid:
-            pending.save(error.paid, unused=True)
         if model.breaker.trips_on(error):
             return None
         pending.failures += 1
@@ -181,7 +191,8 @@ class Generator:
                 pending.save(paid, unused=True)
         if not is_final:
             cure = ". Serve it with a longer context, and the same command asks again." if too_long_here else ""
-            raise CallFailed(paid.refusal if paid and paid.refusal else f"{str(error).rstrip('.')}{cure}")
+            cure = ". It earns 0 only once the model has given a normal reply." if may_be_final else cure
+            raise CallFailed(f"{((paid and paid.refusal) or str(error)).rstrip('.')}{cure}")
         if paid and paid.refusal:
             return paid
         return Reply("", cost=0.0, refusal=str(error), limited_by="model" if error.fault is Fault.TOO_LONG else None)

@@ -1,5 +1,6 @@
 """A call that has no reply yet, as `generate`, the limiter and the batcher share it."""
 
+import asyncio
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -24,6 +25,8 @@ class Model:
     fitter: Fitter
     breaker: CircuitBreaker
     cannot_see: bool = False  # its server has rejected a picture
+    may_have_restarted: bool = False  # a call has failed since its server last said what it serves
+    listing: "asyncio.Future[bool] | None" = None  # the latest time that it was asked again
 
 
 @dataclass(eq=False)

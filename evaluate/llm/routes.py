@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..config import SHIPPED_JUDGES
 from ..errors import InputError, UnusableError, missing_extra
 from ..redaction import redact, remember_secret, without_secrets
 from ..settings import Price, Settings
@@ -32,6 +33,8 @@ _KEY_VARIABLES = {
     "zai": ("ZAI_API_KEY", "ZHIPUAI_API_KEY"),
 }
 _SELF_HOSTED = ("hosted_vllm", "lm_studio", "llamafile", "ollama", "ollama_chat")
+# These servers list the same for any checkpoint under one name, and tell its path at another route.
+_WEIGHTS_ROUTES = {"llamacpp": "props", "sglang": "get_model_info"}
 # Sent in place of a key, because LiteLLM would otherwise fall back on OPENAI_API_KEY.
 NO_KEY = "EMPTY"
 
@@ -253,6 +256,16 @@ def is_same_model(served: str, other: str) -> bool:
     return bool(re.fullmatch(rf"([a-z_]+/)?{re.escape(short)}([-@]20\d\d-?\d\d-?\d\d)?", long))
 
 
+def is_same_server(one: str, other: str) -> bool:
+    """Of two replies' `server`. A replica that was down listed nothing, which is no change."""
+    return not set(one.split("; ")).isdisjoint(other.split("; "))
+
+
+def is_router(name: str) -> bool:
+    """Such a name stands for many models."""
+    return name.endswith(("auto", "router"))
+
+
 def is_text_only(name: str, settings: Settings) -> bool:
     """Whether the model is known not to see pictures. False also where that is unknown."""
     model, listing = listing_of(name, settings)
@@ -338,6 +351,15 @@ class Routes:
             )
         return sorted(set(identities))
 
+    def list_again(self, model: str) -> bool:
+        """For a server that may have been restarted with other weights. False if it must be asked once more."""
+        route, is_known = self.find(model), True
+        for url in _listing_urls(route):
+            if any(entry.keys() & {"root", "digest", "meta"} for entry in self._served.get(url, ())):
+                listed = _list_models(url, route)
+                self._served[url], is_known = listed or self._served[url], is_known and bool(listed)
+        return is_known
+
     def stated_context(self, model: str) -> int | None:
         """In tokens, as vLLM, SGLang and llama.cpp list it."""
         sizes = (
@@ -365,9 +387,10 @@ class Routes:
         if settings.spec(judge).base_urls:
             return find_route(judge, elsewhere, need_key=need_key)
         route = find_route(judge, settings, need_key=need_key)
-        if self.judges[judge] or settings.dry_run or not listing_of(judge, settings)[1]:
+        is_hosted = any(judge in names for names in SHIPPED_JUDGES.values()) or listing_of(judge, settings)[1]
+        if self.judges[judge] or settings.dry_run or not is_hosted:
             return route
-        if any(entry.get("id") == judge for entry in self._list_models(route.base_urls[0], route)):
+        if any(entry.get("id") == judge for entry in self._listed(route.base_urls[0], route)):
             return route
         try:
             return find_route(judge, elsewhere)
@@ -379,23 +402,34 @@ class Routes:
         route = self.find(model)
         entries = []
         for url in _listing_urls(route) if not self._settings.dry_run else ():
-            listed = self._list_models(url, route)
+            listed = self._listed(url, route)
             # A server with one model may answer to any name.
             entries += [entry for entry in listed if entry.get("id") == route.bare_model] or listed[: len(listed) == 1]
         return entries
 
-    def _list_models(self, url: str, route: Route) -> list[dict[str, Any]]:
-        """`GET /v1/models`. Empty where the server does not answer that."""
+    def _listed(self, url: str, route: Route) -> list[dict[str, Any]]:
         if url not in self._served:
-            import httpx
-            from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
-
-            self._served[url] = []
-            headers = {"authorization": f"Bearer {route.api_key}", **route.params.get("extra_headers", {})}
-            with contextlib.suppress(httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError):
-                response = httpx.get(f"{url}/models", headers=headers, timeout=10, verify=get_ssl_configuration())
-                self._served[url] = [entry for entry in response.json()["data"] if isinstance(entry, dict)]
+            self._served[url] = _list_models(url, route)
         return self._served[url]
+
+
+def _list_models(url: str, route: Route) -> list[dict[str, Any]]:
+    """`GET /v1/models`. Empty where the server does not answer that."""
+    listed = _get(f"{url}/models", route).get("data")
+    entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+    if len(entries) == 1 and (path := _WEIGHTS_ROUTES.get(str(entries[0].get("owned_by")))):
+        entries[0]["root"] = _get(f"{url.removesuffix('/v1')}/{path}", route).get("model_path")
+    return entries
+
+
+def _get(url: str, route: Route) -> Mapping[str, Any]:
+    import httpx
+    from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
+
+    headers = {"authorization": f"Bearer {route.api_key}", **route.params.get("extra_headers", {})}
+    with contextlib.suppress(httpx.HTTPError, httpx.InvalidURL, ValueError, TypeError):
+        return _record(httpx.get(url, headers=headers, timeout=10, verify=get_ssl_configuration()).json())
+    return {}
 
 
 def _listing_urls(route: Route) -> list[str]:

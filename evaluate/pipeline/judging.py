@@ -45,6 +45,7 @@ from .selection import Selection
 from .stage import Counts, Stage
 
 Verdict = TypeVar("Verdict")
+_WITHOUT_CRITIC = "--no-critic-figures is for one that cannot see, and --no-process leaves that stage out of `run`."
 
 
 @dataclass(frozen=True)
@@ -332,11 +333,12 @@ class Grader(JudgingStage):
             "spares": list(self.verifiers[PANEL_SIZE:]),
             "embedded": [name for name in self.verifiers if is_embedded(name, self.settings)],
             "rules_only": self.settings.rules_only,
-            **self.servers("base_url"),
+            "flags": self.given_flags(),
         }
 
     def close(self) -> None:
-        if self._undecided:  # the table must know that marking was tried, even if no mark was stored
+        has_failed = self.failures and self.session.outcome.status != BAD_INPUT
+        if self._undecided or has_failed:  # the table must know how marking was tried, even if no mark was stored
             self.describe_once()
         super().close()
 
@@ -387,7 +389,7 @@ def store_length_weights(graders: Sequence[Grader]) -> None:
 
 
 class Critic(JudgingStage):
-    name, advice = "evaluate-process", f"{judges.CRITIC_ADVICE} --no-process leaves that stage out of `run`."
+    name, advice = "evaluate-process", f"{judges.CRITIC_ADVICE} {_WITHOUT_CRITIC}"
     role, prompt_names = CRITIC, CRITIC_PROMPTS
 
     def __init__(self, selection: Selection, run: Run, session: Session) -> None:
@@ -472,6 +474,7 @@ class Critic(JudgingStage):
             "with_figures": self.settings.with_figures or not self.settings.no_critic_figures,
             "critics": list(self._listed),
             "embedded": [name for name in self._listed if is_embedded(name, self.settings)],
+            "flags": self.given_flags("with_figures", "no_critic_figures"),
         }
 
     def withdraw_outdated(self, answer: Answer) -> None:

@@ -72,6 +72,7 @@ def read_run(
     limit = str(solving.get("settings", {}).get("max_tokens"))
     facts = SolverFacts(
         max_tokens=int(limit) if limit.isdecimal() else None,
+        has_own_url=bool(settings.spec(run.solver).base_urls),
         former_default=lambda: selection.benchmark.sampling(selection.sitting.paper.questions[0]).former_max_tokens,
         listing=lambda: (
             None if solving.get("embedded") else listing_of(solving.get("label_of") or run.solver, settings)[1]
@@ -173,6 +174,8 @@ def _take_over(run: Run, files: RunFiles, selection: Selection, source: Source) 
     except UnplacedError as error:
         warn(f"Another run's replies are not used. {error}")
         return
+    if selection.sitting.source.subject and run.follow_replacements(other):
+        run.manifest.stages |= other.manifest.stages
     run.take_over(other, run.paper.questions)
     run.manifest.stages = other.manifest.stages | run.manifest.stages
 

@@ -1,24 +1,18 @@
 """Stage 4: from the store to the workbook, the exports and the page."""
 
 import glob
-import json
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ..config import load_settings
 from ..errors import COMPLETE, INCOMPLETE, InputError
 from ..files.storage import remove_drafts
 from ..files.text import check_file
-from ..records import DEFAULT_MAX_TOKENS, Source
-from ..redaction import redact
-from ..settings import OPTIONS, Settings, flags_of, listed
-from ..store.run import STEPS_STAGE
+from ..settings import Settings
 from ..terminal import warn
-from .opening import open_run
-from .selection import Selection, default_run_id, selections, selections_of_runs
+from . import finishing
+from .selection import Selection, selections, selections_of_runs
 
 if TYPE_CHECKING:  # the report's libraries are slow to import, and the other stages do without them
     from ..report.results import Row, Table
@@ -88,7 +82,7 @@ def report(chosen: Sequence[Selection], settings: Settings) -> Report:
         warn(f"{settings.public} also holds the workbook and its exports, which have keys. Publish only {published}.")
     rows = [row for row in table.rows if row.model in made.models]
     log_scores(settings.log_to, table, rows, settings.log_dir or workbook.with_name("tensorboard"))
-    advice = _advice(chosen, rows, settings)
+    advice = finishing.advice(chosen, rows, table.rows, settings)
     return Report(chosen, table, rows, made.native_files, workbook, exports, written, published, advice)
 
 
@@ -110,109 +104,3 @@ def table_selections(settings: Settings) -> list[Selection]:
     if not has_source and settings.run_id and not settings.benchmark:
         run_ids = run_ids or [settings.run_id]
     return selections_of_runs(run_ids, settings) if run_ids else selections(settings)
-
-
-# The command that finishes a run
-
-
-def _advice(chosen: Sequence[Selection], rows: Sequence["Row"], settings: Settings) -> str:
-    commands = [command for row in rows if row.missing for command in _finishing(chosen, row, settings)]
-    lines = [
-        "Questions are missing, so there are bounds in place of scores. This finishes what is missing:",
-        *(f"  {command}" for command in commands),
-        "For a question that can never be finished, pass --missing zero or --missing exclude.",
-    ]
-    return "\n".join(lines) if commands else ""
-
-
-def _finishing(chosen: Sequence[Selection], row: "Row", settings: Settings) -> Iterator[str]:
-    """For each run that lacks something, with the settings that it was started with."""
-    missing = set(row.missing)
-    for selection in chosen:
-        lacking = [one.script for one in row.attempts if one.key in missing and one.run == selection.run_id]
-        if not lacking:
-            continue
-        with open_run(selection, row.model) as run:
-            stages, source = run.manifest.stages, run.manifest.source
-        marking, critics = stages.get("evaluate", {}), stages.get("evaluate-process", {}).get("critics", ())
-        flags = _selecting(selection, source, settings) | {"models": row.model} | _marking(marking)
-        flags["steps"] = STEPS_STAGE in stages and not marking.get("rules_only")
-        judges = {"verifiers": [*marking.get("verifiers", ()), *marking.get("spares", ())]}
-        command = "evaluate"
-        if not all(script.reply for script in lacking) or (critics and "solve" in stages):
-            command, judges["critics"] = "run", critics
-            flags |= _solving(stages.get("solve", {}), row.model)
-            flags |= _given(settings, "solver_url", "metrics_path", "name")
-            flags["no_process"] = not (critics or row.bounds("total_score"))
-        # Judges that the configuration gives stay unnamed: naming them would send them to `--base-url`.
-        configured = load_settings()
-        flags |= {role: names for role, names in judges.items() if not set(names) <= set(getattr(configured, role))}
-        flags |= _given(settings, "base_url", "api_key_env")
-        yield shlex.join(["livek12bench", command, *(word for pair in flags.items() for word in _words(*pair))])
-
-
-def _given(settings: Settings, *names: str) -> dict[str, Any]:
-    return {name: getattr(settings, name) for name in names if name in settings.from_flags}
-
-
-def _selecting(selection: Selection, source: Source, settings: Settings) -> dict[str, Any]:
-    mode = selection.sitting.settings.mode
-    return {
-        "benchmark": source.benchmark != Source.benchmark and source.benchmark,
-        "split": source.split,
-        "json_paths": selection.sitting.source.json_path,
-        "dataset": source.dataset != settings.dataset and source.dataset,
-        **source.options,
-        **_given(settings, "subject", "ids", "since", "limit", "include_flagged"),
-        **_given(settings, "dataset", "paper_dir", "prediction_dir"),
-        **({"subject": source.subject} if source.subject else {}),
-        "mode": mode != "e2e" and mode,
-        "run_id": selection.run_id != default_run_id(selection.benchmark, source, mode) and selection.run_id,
-    }
-
-
-def _solving(stage: Mapping[str, Any], stored_as: str) -> dict[str, Any]:
-    model, label = stage.get("model") or stored_as, stage.get("series") or stored_as
-    sampling = {name: json.loads(text) for name, text in stage.get("settings", {}).items() if name in OPTIONS}
-    if sampling.get("max_tokens") == DEFAULT_MAX_TOKENS:
-        del sampling["max_tokens"]
-    return {
-        "models": model,
-        "label": label != model and label,
-        "step": stage.get("step"),
-        "repeats": stage.get("repeats", 1) > 1 and stage["repeats"],
-        **sampling,
-        **_prompts(stage),
-        **{name: stage[name] for name in ("base_url", "solver_url") if stage.get(name)},
-    }
-
-
-def _marking(stage: Mapping[str, Any]) -> dict[str, Any]:
-    protocol = stage.get("protocol", "").split(" + ")
-    return {
-        "rules_only": stage.get("rules_only"),
-        **{name: name.replace("_", " ") in protocol for name in ("always_verify", "strict_box")},
-        "partial_credit": [words.split()[-1] for words in protocol if words.startswith("partial credit ")],
-        "with_figures": "judges see figures" in protocol,
-        **_prompts(stage),
-        "base_url": stage.get("base_url"),
-    }
-
-
-def _prompts(stage: Mapping[str, Any]) -> dict[str, Any]:
-    """The manifest has a digest of one's own prompts, and not their file."""
-    name = stage.get("prompts", "")
-    if name.startswith("custom"):
-        return {"prompts_path": "YOUR_PROMPTS.py"}
-    return {"prompt_lang": "zh"} if "(zh" in name else {}
-
-
-def _words(name: str, value: Any) -> list[str]:
-    flag = flags_of(name)[0] if name in OPTIONS else "--" + name.replace("_", "-")
-    if value is False and name not in OPTIONS:  # a benchmark's own switch, which is on unless it is turned off
-        return [flag.replace("--", "--no-")]
-    if value is None or value is False or value in ([], ()):
-        return []
-    if isinstance(value, Mapping):
-        return [flag, json.dumps(value, ensure_ascii=False)]
-    return [flag] if value is True else [flag, *(redact(str(one)) for one in listed(value))]

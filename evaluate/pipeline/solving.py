@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ from ..benchmarks import Benchmark, all_benchmarks
 from ..errors import InputError
 from ..files.pictures import check_picture
 from ..llm.faults import Stopped
-from ..llm.routes import is_embedded, is_same_model, is_text_only
+from ..llm.routes import is_embedded, is_router, is_same_model, is_text_only
 from ..llm.session import Session
 from ..records import SOLVER, Call, Question, Reply, Spend
 from ..redaction import redact, without_secrets
@@ -28,7 +27,6 @@ from .stage import Counts, Stage
 
 _SAMPLING = ("temperature", "top_p", "seed", "stop", "reasoning_effort", "extra_body")
 _LIMITS = ("max_tokens", "max_completion_tokens")
-_ROUTER = re.compile(r"(auto|router)$")  # such a name stands for many models
 _NEW_MODEL_CURE = "Give the new model a --label (or a --step), or pass --fresh to ask it every question again."
 
 
@@ -103,7 +101,8 @@ class Solver(Stage):
         every = [request for question in selection.questions for request in self._requests(question, params, recorded)]
         # Outdated samples beyond `--repeats` are not asked for again, and so no longer count.
         beyond = (one for one in every if settings.repeats and one.index >= one.repeats and not one.is_cached)
-        self._shortened = {one.question.id for one in beyond}
+        self._beyond = list(beyond)
+        self._shortened = {one.question.id for one in self._beyond}
         self.requests = {
             (one.question.id, one.index): one
             for one in every
@@ -113,7 +112,8 @@ class Solver(Stage):
         self._check_unchanged()
         current = list(self.current_replies())
         self._served_models = {reply.served_model for reply in current if reply.served_model and not reply.refusal}
-        self._check_server({reply.server for reply in current if reply.server})
+        self._servers = {reply.server for reply in current if reply.server}
+        self._check_server()
 
     async def get_reply(self, question: Question, index: int) -> Reply:
         """The stored reply if it answers this very request, or else a new one."""
@@ -121,6 +121,7 @@ class Solver(Stage):
         async with request.same.lock if request.same else contextlib.nullcontext():
             if not request.is_cached and (reply := self._paid_before(request)):
                 self.save(request, reply, unused=False)
+                self.reused += not request.same  # another paper's may be new
             elif not request.is_cached:
                 with self.noting_failure(question):
                     await self.session.generate(self._with_cut_reply(request), request)
@@ -136,10 +137,12 @@ class Solver(Stage):
             call = PaidCall(SOLVER, self.model, fingerprints.unused(request.fingerprint), reply, attempt)
             self.run.save_call(question, index, call)
             return
-        for solver in () if self._has_set_aside else self._peers:
-            solver._set_aside_outdated()
-        self.describe_once()
-        self.run.save_reply(question, index, reply, self.model, request.fingerprint, request.repeats)
+        try:
+            for solver in () if self._has_set_aside else (self, *self._peers):
+                solver._set_aside_outdated()
+        finally:  # even on a full disk: the last save may find room
+            self.describe_once()
+            self.run.save_reply(question, index, reply, self.model, request.fingerprint, request.repeats)
 
     @property
     def has_work(self) -> bool:
@@ -194,7 +197,7 @@ class Solver(Stage):
             **step_description(self.run.model, self.settings),
             **self.benchmark.describe(sitting),
             "settings": {name: redact(json.dumps(value, ensure_ascii=False)) for name, value in sampling.items()},
-            **self.servers("base_url", "solver_url"),
+            "flags": self.given_flags("solver_url", "repeats", "max_tokens", *_SAMPLING),
             "repeats": max(request.repeats for request in requests),
             "embedded": [self.model] if is_embedded(self.model, self.settings) else [],
         }
@@ -282,11 +285,13 @@ class Solver(Stage):
 
     def _set_aside_outdated(self) -> None:
         """At the command's first reply. If it is interrupted, what is left to ask must be missing, and not old."""
-        self._has_set_aside = True
-        if outdated := [one for one in self.requests.values() if not one.is_cached and one.stored.fields]:
-            stale = [(one.question, one.index) for one in outdated if self.asks_afresh or one.stored.has_reply]
-            self.run.set_aside(stale, for_good=self.asks_afresh)
-        self.asks_afresh = False
+        if self._has_set_aside:
+            return
+        is_fresh, self.asks_afresh, self._has_set_aside = self.asks_afresh, False, True
+        # After `--fresh`, a higher `--repeats` must not bring back the old samples.
+        requests = [*self.requests.values(), *self._beyond] if is_fresh else self.requests.values()
+        outdated = (one for one in requests if (one.stored.fields if is_fresh else one.changes))
+        self.run.set_aside([(one.question, one.index) for one in outdated], for_good=is_fresh)
 
     def _check_unchanged(self) -> None:
         changed = {request.question.id: changes for request in self.requests.values() if (changes := request.changes)}
@@ -298,8 +303,8 @@ class Solver(Stage):
                 "(the old replies are kept), or a new --run-id."
             )
 
-    def _check_server(self, servers: set[str]) -> None:
-        for earlier in sorted(server for server in servers if not self._is_same_server(server)):
+    def _check_server(self) -> None:
+        for earlier in sorted(server for server in self._servers if not self._is_same_server(server)):
             raise InputError(
                 f"{self.run.files.predictions} holds replies of another model than the one that is served as "
                 f"{self.model} now. The server listed {earlier}, and now lists {self._server()}. Nothing was asked. "
@@ -322,15 +327,20 @@ class Solver(Stage):
         """If so, the model is stopped, since the run's score would be a blend."""
         if reply.refusal:  # which a gateway may give in its own name
             return False
-        if not self._is_same_model(reply.served_model) and not _ROUTER.search(self.model):
-            self.session.stop_model(
-                self.model,
-                f"{self.model} was answered by {some(sorted(self._served_models))} so far in {self.selection.run_id}, "
-                f"and now by {reply.served_model}, whose replies are kept but not scored. {_NEW_MODEL_CURE}",
-            )
-            return True
-        self._served_models |= {reply.served_model} if reply.served_model else set()
-        return False
+        if earlier := sorted(server for server in self._servers if not self._is_same_server(server)):
+            change = earlier, reply.server  # it was restarted during this command
+        elif not (self._is_same_model(reply.served_model) or is_router(self.model)):
+            change = sorted(self._served_models), reply.served_model
+        else:
+            self._servers.update(filter(None, [reply.server]))
+            self._served_models.update(filter(None, [reply.served_model]))
+            return False
+        self.session.stop_model(
+            self.model,
+            f"{self.model} was answered by {some(change[0])} so far in {self.selection.run_id}, "
+            f"and now by {change[1]}, whose replies are kept but not scored. {_NEW_MODEL_CURE}",
+        )
+        return True
 
 
 def connect_solvers(solvers: Sequence[Solver]) -> None:

@@ -1,6 +1,7 @@
 """What the solver, the grader and the critic have in common."""
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,9 +10,11 @@ from ..llm.costs import Expected
 from ..llm.faults import CallFailed
 from ..llm.session import Session
 from ..records import Question
-from ..redaction import redact
+from ..redaction import redact, without_secrets
 from ..store.run import Run
 from .selection import Selection
+
+_EVERY_STAGES_FLAGS = ("base_url", "api_key_env", "stream", "prompt_lang", "prompts_path")
 
 
 @dataclass(frozen=True)
@@ -57,9 +60,14 @@ class Stage:
         """What the manifest, and so every table, says of how this stage was run."""
         raise NotImplementedError
 
-    def servers(self, *options: str) -> dict[str, str]:
+    def given_flags(self, *options: str) -> dict[str, Any]:
         """For the description, so that a table can give the command that finishes the run."""
-        return {name: redact(url) for name in options if (url := getattr(self.settings, name))}
+        settings = self.settings
+        names = (name for name in (*_EVERY_STAGES_FLAGS, *options) if name in settings.from_flags)
+        flags = {name: getattr(settings, name) for name in names}
+        if flags.get("api_key_env", "") not in os.environ:  # it may be the key itself, given by mistake
+            flags.pop("api_key_env", None)
+        return {name: _recordable(value) for name, value in flags.items()}
 
     def describe_once(self) -> None:
         """Call this before each save: a command that stores nothing must not relabel the run."""
@@ -80,3 +88,9 @@ class Stage:
         except CallFailed as failure:
             self.failures[question.id] = str(failure)
             raise
+
+
+def _recordable(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _recordable(one) for name, one in without_secrets(value).items()}
+    return redact(str(value)) if isinstance(value, str | os.PathLike) else value

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..errors import COMPLETE, INCOMPLETE, InputError
+from ..errors import BAD_INPUT, COMPLETE, INCOMPLETE, InputError
 from ..llm.costs import ASSUMED_REPLY_TOKENS, Expected
 from ..llm.outcome import Outcome, Plan
 from ..llm.session import Session
@@ -36,6 +36,7 @@ class Results:
     counts: dict[str, list[Counts]] = field(default_factory=dict)  # by stage; none after a dry run
     predictions: Sequence[Path] = ()
     native_files: Sequence[Path] = ()
+    has_begun_afresh: bool = False  # `--fresh` has set the old replies aside
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -51,6 +52,10 @@ class Results:
         """The ids that are still to do, by model and run."""
         counts = sorted((one for own in self.counts.values() for one in own), key=lambda one: len(one.missing))
         return {f"{one.model} on {one.run_id}": one.missing for one in counts if one.missing}
+
+    @property
+    def fresh_is_unfinished(self) -> bool:
+        return self.has_begun_afresh and bool(self.missing)
 
     @property
     def status(self) -> int:
@@ -93,7 +98,8 @@ def report_on(results: Results, settings: Settings) -> Report | None:
     if not early or results.outcome.halted or not all(any(one.done for one in counts) for counts in early):
         return None
     chosen = list({selection.run_id: selection for selection, _ in results.runs}.values())
-    return report(chosen, replace(settings, models=results.models))
+    made = report(chosen, replace(settings, models=results.models))
+    return replace(made, advice="") if results.outcome.status == BAD_INPUT else made  # the error has its own cure
 
 
 def is_settled(results: Results, made: Report, settings: Settings) -> bool:
@@ -145,7 +151,8 @@ def _run_stages(chosen: Sequence[Selection], kinds: Sequence[type[Stage]], setti
     counts = {kind.name: [stage.counts() for stage in stages if isinstance(stage, kind)] for kind in kinds}
     predictions = [run.files.predictions for _, run in pairs if run.files.exist()]
     native = _write_native(settings.native, pairs) if settings.native and Solver in kinds else []
-    return Results(outcome, runs, counts, predictions, native)
+    has_begun_afresh = settings.fresh and any(one.solver and not one.solver.asks_afresh for one in evaluations)
+    return Results(outcome, runs, counts, predictions, native, has_begun_afresh)
 
 
 def _open_runs(

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
+from itertools import combinations
 from pathlib import Path
 from platform import python_version
 
@@ -13,13 +14,14 @@ from .. import __version__
 from ..config import load_settings
 from ..dates import Period
 from ..errors import InputError
+from ..llm.routes import is_router, is_same_model, is_same_server
 from ..questions.damage import why_damaged
 from ..records import Question, Script, Source
 from ..report.columns import figure_named
 from ..report.corrections import Corrector, read_overrides
 from ..report.findings import check_fields
 from ..report.methods import counted
-from ..report.pool import Filter, MarkedRun
+from ..report.pool import UNFINISHED, Filter, MarkedRun, pool_runs, with_missing_settled
 from ..report.results import IMPORTED, ORIGINAL, POOLED, RUN, SUBSET, Method, Notice, Provenance, RunInfo, Table
 from ..report.scores import PaperScoring, ReferenceScoring
 from ..report.sheets import earlier_models, released_overrides, write_table
@@ -64,7 +66,7 @@ def tabulate(chosen: Sequence[Selection], exports: Path, settings: Settings) -> 
         trained = {_series(model) for model in models if settings.step is not None} - {""}
         related = [model for model in stored if _series(model) in trained]  # for the curve so far
         everyone = list(dict.fromkeys([*models, *earlier, *related]))
-        runs = [_read_run(*part, everyone, spool) for part in parts]
+        runs = _with_blends([_read_run(*part, everyone, spool) for part in parts])
         runs = _with_corrections(parts, runs, stored, book, exports, settings)
         _check_marked(runs)
         shows_everyone = bool(settings.public) and everyone == models
@@ -83,7 +85,7 @@ def tabulate(chosen: Sequence[Selection], exports: Path, settings: Settings) -> 
 def marked_runs(chosen: Sequence[Selection], settings: Settings) -> list[MarkedRun]:
     """What a table of these runs would be made from."""
     models, spool = _models(chosen, settings)[1], Spool(settings.prediction_dir)
-    return [_read_run(selection, selection.questions, models, spool) for selection in chosen]
+    return _with_blends([_read_run(selection, selection.questions, models, spool) for selection in chosen])
 
 
 def _models(chosen: Sequence[Selection], settings: Settings) -> tuple[list[str], list[str]]:
@@ -270,14 +272,21 @@ def _store_exclusions(selection: Selection, run: MarkedRun, table: Table) -> Non
 def _write_native(
     parts: Sequence[Part], runs: Sequence[MarkedRun], models: Sequence[str], settings: Settings
 ) -> Iterator[Path]:
-    """The benchmark's own files hold the marks that count, corrections included."""
-    if not settings.native:
-        return
-    for (selection, _), run in zip(parts, runs, strict=True):
+    """The benchmark's own files hold the marks that count, with corrections and after `--missing`."""
+    for (selection, _), run in zip(parts, runs, strict=True) if settings.native else ():
+        assert settings.native
+        write, pool = selection.benchmark.write_native, with_missing_settled(pool_runs([run]), settings.missing)
         sitting = replace(selection.sitting, source=replace(selection.sitting.source, native_models=tuple(models)))
-        for model in models:
-            if scripts := [script.corrected() for script in run.scripts[model]]:
-                yield from selection.benchmark.write_native(settings.native, model, scripts, sitting)
+        for model in (model for model in models if run.scripts[model]):
+            attempts = [attempt for samples in pool.attempts[model] for attempt in samples]
+            scripts = [one.script for one in attempts if one.why_left_out != UNFINISHED]
+            left_out = [replace(one.script, mark=None) for one in attempts if one.why_left_out == UNFINISHED]
+            # Their replies are written too. The scores then pass over them, as they do over damaged questions.
+            written = [*write(settings.native, model, left_out, sitting)] if left_out else []
+            ids = {script.question.id for script in left_out}
+            kept = (replace(one, damage=UNFINISHED) if one.id in ids else one for one in sitting.paper.questions)
+            scored = replace(sitting, paper=replace(sitting.paper, questions=tuple(kept)))
+            yield from dict.fromkeys([*written, *(write(settings.native, model, scripts, scored) if scripts else ())])
 
 
 # Reading the store
@@ -303,6 +312,21 @@ def _read_run(selection: Selection, questions: Sequence[Question], models: Seque
         damaged=selection.damaged,
         is_a_file=selection.benchmark.name == Source.benchmark and bool(selection.sitting.source.json_path),
     )
+
+
+def _with_blends(runs: Sequence[MarkedRun]) -> list[MarkedRun]:
+    """`solve` sees one run at a time, so subjects, splits and imports can still bring two checkpoints under a name."""
+    blends = {}
+    for model in dict.fromkeys(model for run in runs for model in run.methods):
+        replies = [one.reply for run in runs for one in run.scripts[model] if one.reply and not one.reply.refusal]
+        called = [run.methods[model].settings.get("model", model) for run in runs if model in run.methods]
+        names = () if any(map(is_router, called)) else sorted({one.served_model or "" for one in replies} - {""})
+        servers = sorted({one.server or "" for one in replies} - {""})
+        pairs = [pair for pair in combinations(names, 2) if not is_same_model(*pair)]
+        pairs += [(one, other) for one, other in combinations(servers, 2) if not is_same_server(one, other)]
+        if pairs:
+            blends[model] = " and ".join(pairs[0])
+    return [replace(run, blends=blends) for run in runs]
 
 
 def _read_model(

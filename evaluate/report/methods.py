@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..records import OVERRIDE, PANEL, READER, RULE
 from ..terminal import some
 from .columns import CRITIQUES, SCORES, STEPS
-from .pool import COUNTED_WRONG, FILTERED, UNFINISHED, WITHHELD
+from .pool import BLENDED, COUNTED_WRONG, FILTERED, UNFINISHED, WITHHELD
 from .results import IMPORTED, MARKED, MISSING, ORIGINAL, UNDECIDED, Method, Notice, Row, Table
 from .scores import Scoring
 
@@ -101,7 +101,9 @@ def listed(names: Iterable[str]) -> str:
 
 def row_notes(row: Row, ranked_by: str) -> Iterator[Notice]:
     """Short enough for a cell beside the model's figures."""
-    if row.missing and not any(attempt.script.reply for attempt in row.attempts):
+    if row.blend:
+        yield Notice(BLENDED, (), f"They are {row.blend}. Ask again with --fresh, and give each model a --label.")
+    elif row.missing and not any(attempt.script.reply for attempt in row.attempts):
         yield Notice("no predictions")
     elif row.missing:
         yield Notice(
@@ -128,7 +130,7 @@ def row_notes(row: Row, ranked_by: str) -> Iterator[Notice]:
     if row.method.mixed:
         mixed = " and ".join(row.method.mixed)
         yield Notice(f"its replies were not all asked with the same {mixed}; only the last is shown")
-    if "; " in (served := row.method.settings.get("served as", "")):
+    if "; " in (served := row.method.settings.get("served as", "")) and not row.blend:
         yield Notice(f"the server gave its replies under several names ({served})")
     if len(row.method.protocol) > 1:
         yield Notice("its replies were not all marked under the same protocol")
@@ -347,11 +349,7 @@ def _scoring(table: Table, rows: Sequence[Row]) -> Iterator[str]:
     ):
         if count := _total(rows, figure):
             yield f"{counted(count, *noun)} {'was' if count == 1 else 'were'} {sentence}."
-    if unfinished := _left_out(table, UNFINISHED):
-        count = len(unfinished)
-        yield f"We left out, for every model, {counted(count, 'question')} on which some model's answer was missing."
-    elif wrong := [f"{row.figures['unfinished']:g} for {row.model}" for row in rows if row.figures.get("unfinished")]:
-        yield f"Questions whose answer or mark was missing were counted as wrong: {listed(wrong)}."
+    yield from _settled(table, rows)
     if excluded := len(_left_out(table, FILTERED)):
         yield f"We left out {counted(excluded, 'question')} on which every model scored 0."
     corrections = [one.script.correction for row in rows for one in row.attempts if one.uncorrected]
@@ -359,6 +357,21 @@ def _scoring(table: Table, rows: Sequence[Row]) -> Iterator[str]:
         yield f"A person corrected the number of errors in {counted(recounted, 'reply', 'replies')}."
     if not corrections:
         yield "No mark was overridden."
+
+
+def _settled(table: Table, rows: Sequence[Row]) -> Iterator[str]:
+    """What `--missing` did."""
+    if unfinished := _left_out(table, UNFINISHED):
+        questions = counted(len(unfinished), "question")
+        yield f"We left out, for every model, {questions} on which some model's answer or mark was missing."
+    elif wrong := [f"{row.figures['unfinished']:g} for {row.model}" for row in rows if row.figures.get("unfinished")]:
+        yield f"Questions whose answer or mark was missing were counted as wrong: {listed(wrong)}."
+    attempts = [attempt for row in rows for attempt in row.attempts]
+    if count := sum(attempt.lacks_critique for attempt in attempts):
+        yield f"For want of a critique, {counted(count, 'reply', 'replies')} earned 0 in the exam score."
+    marks = [(one.script.mark, one.script.steps) for one in attempts if one.script.steps]
+    if count := sum(mark.marked_by != COUNTED_WRONG == steps.marked_by for mark, steps in marks if mark and steps):
+        yield f"For want of step marks, {counted(count, 'reply', 'replies')} earned 0 in the step score."
 
 
 def _testing(table: Table, rows: Sequence[Row], has_translations: bool) -> Iterator[str]:

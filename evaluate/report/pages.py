@@ -20,6 +20,7 @@ from . import listings, methods
 from .columns import HEADLINES, SCORES
 from .findings import FILTERS, TOPIC
 from .page_data import KINDS, Archive, report_index, results_index
+from .pool import BLENDED
 from .results import Estimate, ExamPaper, Grade, Group, Notice, Row, Sitting, Table
 from .spool import Spool
 
@@ -139,7 +140,7 @@ def _without_content(table: Table) -> Table:
         suspect_keys=(),
         papers=tuple(_only_grades(paper) for paper in table.papers if paper.has_a_grade),
         warnings=tuple(Notice(warning.text) for warning in table.warnings),
-        rows=tuple(replace(row, attempts=(), missing=()) for row in table.rows),
+        rows=tuple(replace(row, attempts=(), missing=(), blend=BLENDED * bool(row.blend)) for row in table.rows),
         breakdowns=tuple(
             one for one in table.breakdowns if one.by != TOPIC and (one.by in FILTERS or not one.requested)
         ),

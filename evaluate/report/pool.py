@@ -20,6 +20,7 @@ WITHHELD, REFUSED, FILTERED, UNFINISHED = (
     "a model did not finish it",
 )
 COUNTED_WRONG = "--missing zero"  # who gave a mark
+BLENDED = "its replies came from more than one model, so none is scored"
 MODES = ("e2e", "photo", "exam")  # a question counts in the first of these that it was asked in
 
 Samples = tuple[Attempt, ...]
@@ -41,6 +42,7 @@ class MarkedRun:
     paper: Sequence[Question] = ()  # all that its source holds
     damaged: Collection[str] = ()  # ids of those that were left out for that
     is_a_file: bool = False  # and not a split of a dataset
+    blends: Mapping[str, str] = field(default_factory=dict)  # by model: the different models that gave its replies
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,18 @@ def pool_runs(runs: Sequence[MarkedRun], *, leave_out_refused: bool = False) -> 
                 for stored in [scripts[run.info.id].get(question.id) or [Script(question, model)]]
             ]
             own.append(versions[0] if len(versions) == 1 else _fullest(versions))
+        if any(model in run.blends for run in runs):
+            own[:] = [tuple(map(_unattributed, samples)) for samples in own]
     return Pool(items, attempts)
+
+
+def _unattributed(attempt: Attempt) -> Attempt:
+    """Nothing says which of a blend's replies are those of the model that its name now stands for."""
+    if attempt.why_left_out == WITHHELD:
+        return attempt
+    script = attempt.script
+    unknown = Script(script.question, script.model, script.sample, spend=script.spend, problem=BLENDED)
+    return Attempt(attempt.key, attempt.run, unknown, MISSING)
 
 
 def _by_question(scripts: Sequence[Script]) -> dict[str, list[Script]]:
@@ -194,18 +207,35 @@ def with_missing_settled(pool: Pool, rule: str | None) -> Pool:
     started = [
         model for model, own in pool.attempts.items() if any(one.script.reply for samples in own for one in samples)
     ]
+    in_steps = {model for model in started if any(one.script.steps for own in pool.attempts[model] for one in own)}
+    critiqued = {model for model in started if any(one.script.critique for own in pool.attempts[model] for one in own)}
+
+    def critic_failed(attempt: Attempt) -> bool:
+        """Critiques are optional, so only one that was asked for is unfinished, and only beside others that came."""
+        script = attempt.script
+        return script.model in critiqued and attempt.state == MARKED and script.critic_failed and not script.critique
+
+    def zeroed(attempt: Attempt) -> Attempt:
+        attempt = replace(attempt, lacks_critique=True) if critic_failed(attempt) else _counted_wrong(attempt)
+        return _with_no_steps_earned(attempt) if attempt.script.model in in_steps else attempt
+
     if rule == "zero":
-        zeroed = {model: [tuple(map(_counted_wrong, samples)) for samples in pool.attempts[model]] for model in started}
-        for model, own in zeroed.items():
-            if any(one.script.steps for samples in own for one in samples):
-                zeroed[model] = [tuple(map(_with_no_steps_earned, samples)) for samples in own]
-        return Pool(pool.items, {**pool.attempts, **zeroed})
+        zeros = {model: [tuple(map(zeroed, samples)) for samples in pool.attempts[model]] for model in started}
+        return Pool(pool.items, {**pool.attempts, **zeros})
 
     def settled(place: int, samples: Samples) -> Samples:
-        is_unfinished = any(one.is_unknown for model in started for one in pool.attempts[model][place])
+        is_unfinished = any(
+            one.is_unknown or critic_failed(one) or (model in in_steps and _lacks_steps(one))
+            for model in started
+            for one in pool.attempts[model][place]
+        )
         return _left_out(samples, UNFINISHED) if is_unfinished else samples
 
     return _changed(pool, settled)
+
+
+def _lacks_steps(attempt: Attempt) -> bool:
+    return attempt.state != LEFT_OUT and attempt.script.step_points is None
 
 
 def _counted_wrong(attempt: Attempt) -> Attempt:
@@ -217,7 +247,7 @@ def _counted_wrong(attempt: Attempt) -> Attempt:
 
 
 def _with_no_steps_earned(attempt: Attempt) -> Attempt:
-    if attempt.state == LEFT_OUT or attempt.script.step_points is not None:
+    if not _lacks_steps(attempt):
         return attempt
     reason = f"It has no step marks, and counts as 0. {attempt.script.problem}".strip()
     return replace(attempt, script=replace(attempt.script, steps=StepMarks(0.0, COUNTED_WRONG, reason)))

@@ -56,6 +56,7 @@ class Attempt:
     state: str = MARKED
     why_left_out: str = ""
     uncorrected: Script | None = None  # as the rules and judges left it, if a person has corrected it
+    lacks_critique: bool = False  # and `--missing zero` gives it 0 in the scores that need one
 
     @property
     def is_unknown(self) -> bool:
@@ -98,6 +99,7 @@ class Row:
     spend: Mapping[str, Spend] = field(default_factory=dict)  # by role: solver, verifier, critic
     grids: tuple[Grid, ...] = ()
     method: Method = Method()
+    blend: str = ""  # the different models that gave its replies, if several did
     cutoff: Period | None = None
     controls: tuple[str, ...] = ()  # the models that its contamination gap was measured against
 

@@ -116,7 +116,9 @@ class Marks:
         self.errors = _array([script.critique and script.critique.errors for script in scripts])
         self.has_critiques = not np.isnan(self.errors).all()
         # These have nothing to critique. They earn 0, since leaving them out would reward silence.
-        self.is_blank = np.array([self.has_critiques and _is_blank(script) for script in scripts], dtype=bool)
+        counted = (one for samples in own for one in samples if one.state != LEFT_OUT)
+        blank = [self.has_critiques and (one.lacks_critique or _is_blank(one.script)) for one in counted]
+        self.is_blank = np.array(blank, dtype=bool)
 
         right = _array([script.mark and script.mark.correct for script in scripts])
         earned = _array([script.mark and script.mark.points for script in scripts])

@@ -119,7 +119,8 @@ def _described(row: Row, runs: Sequence[MarkedRun], board: Scoreboard, options: 
     if method.step is not None:
         figures["step"] = method.step
     cutoff = options.cutoffs.get(row.model) or options.cutoffs.get(method.series)
-    return replace(row, figures=figures, grids=summary.grids, method=method, cutoff=cutoff)
+    blend = next((run.blends[row.model] for run in runs if row.model in run.blends), "")
+    return replace(row, figures=figures, grids=summary.grids, method=method, blend=blend, cutoff=cutoff)
 
 
 def _method(stated: Sequence[Method], scripts: Sequence[Script]) -> Method:

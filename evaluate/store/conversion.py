@@ -90,6 +90,7 @@ class SolverFacts:
     """What a stored reply cannot say of itself."""
 
     max_tokens: int | None  # that the last `solve` asked for
+    has_own_url: bool  # in the configuration
     former_default: Callable[[], int | None]  # the benchmark's token limit in an earlier release
     listing: Callable[[], Mapping[str, Any] | None]  # LiteLLM's entry; empty if unlisted, None for an embedded model
 
@@ -115,9 +116,9 @@ def set_aside_unknown_reply(sample: Sample, facts: SolverFacts) -> bool:
 
 
 def _lacked_room(reply: Reply, facts: SolverFacts) -> str | None:
-    """Such a file does not say where the model was served. One that LiteLLM does not list is taken to be the user's."""
+    """Such a file does not say where the model was served. The configuration may, and an unlisted one is the user's."""
     if (reply.refusal or "").startswith(Fault.TOO_LONG.value):
-        return "too long for the context of your own server" if facts.listing() == {} else None
+        return "too long for the context of your own server" if facts.has_own_url or facts.listing() == {} else None
     if not (reply.truncated and facts.max_tokens):
         return None
     if facts.max_tokens == facts.former_default():
@@ -125,8 +126,10 @@ def _lacked_room(reply: Reply, facts: SolverFacts) -> str | None:
     is_short = 2 * (reply.tokens or reply.max_tokens or facts.max_tokens) < facts.max_tokens
     listing = facts.listing() if is_short or reply.max_tokens else None
     if listing:
-        is_lowered = reply.max_tokens and reply.max_tokens < (listing.get("max_output_tokens") or 0)
-        return "cut off, since max_tokens was lowered below the model's own limit" if is_lowered else None
+        own_limit = listing.get("max_output_tokens") or 0
+        if reply.max_tokens and reply.max_tokens < own_limit:
+            return "cut off, since max_tokens was lowered below the model's own limit"
+        is_short = is_short and facts.has_own_url and 2 * (reply.tokens or own_limit) < own_limit
     return "cut off by the context of your own server" if is_short and listing is not None else None
 
 

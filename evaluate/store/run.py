@@ -7,9 +7,9 @@ from typing import Any
 
 from ..files.storage import remove_drafts, write_atomically
 from ..grading.steps import steps_from_mark
-from ..records import SOLVER, AuditDraw, AuditMark, Correction, Mark, Paper, Question, Reply, Script, StepMarks
+from ..records import AuditDraw, AuditMark, Correction, Mark, Paper, Question, Reply, Script, StepMarks
 from ..redaction import redact
-from . import conversion, corrections, fingerprints
+from . import conversion, corrections
 from .fingerprints import Fingerprint
 from .journal import Journal
 from .manifest import Manifest, write_manifest
@@ -113,12 +113,23 @@ class Run:
         """Make these samples missing, and keep their replies. Unless `for_good`, the same request finds them again."""
         samples = [self.sample(question, index) for question, index in places]
         for sample in samples:
-            sample.set_aside(sample.fingerprint)
-            for call in sample.fields.get("calls", ()) if for_good else ():
-                if call["role"] == SOLVER:
-                    call["fingerprint"] = f"replaced:{fingerprints.digest(call['fingerprint'])}"
+            sample.replace_for_good() if for_good else sample.set_aside(sample.fingerprint)
         if samples and self._writable:
+            self._unsaved, self._journaling = True, False  # if this fails, no new reply may join the old on disk
             self._save()
+
+    def follow_replacements(self, wider: "Run") -> bool:
+        """Set aside the replies that `--fresh` has replaced in a run that contains this one. Returns whether any."""
+        pairs = (
+            pair
+            for name in self.entries
+            for pair in zip(self._contents.samples(name), wider._contents.samples(name), strict=False)
+        )
+        replaced = [own for own, other in pairs if own.has_reply and other.has_replaced(own)]
+        for sample in replaced:
+            sample.replace_for_good()
+        self._unsaved |= bool(replaced)
+        return bool(replaced)
 
     def describe(self, stage: str, description: Fields) -> None:
         """The manifest is written with the next result, or on closing."""
@@ -251,6 +262,7 @@ class Run:
             excluded,
             sample.spend(),
             problem="" if steps else self._failure(STEPS_STAGE if mark else "evaluate", question),
+            critic_failed=not critique and bool(self._failure("evaluate-process", question)),
             corrections=corrections.read_records(Correction, sample.metrics, self.files.predictions),
             audit_draws=corrections.read_records(AuditDraw, sample.metrics, self.files.predictions),
             audit_marks=corrections.read_records(AuditMark, sample.metrics, self.files.predictions),

@@ -11,6 +11,7 @@ from .fingerprints import Fingerprint
 
 Fields = dict[str, Any]
 _REPLY_KEYS = ("prediction", "reasoning", "finish_reason", "refusal", "metadata", "model", "fingerprint")
+_REPLACED = "replaced:"
 _OF_THE_REPLY = (metrics.is_mark_key, metrics.is_critique_key, metrics.is_steps_key)
 
 
@@ -138,6 +139,18 @@ class Sample:
         for key in _REPLY_KEYS:
             self.fields.pop(key, None)
         self.set_metrics(metrics.without(self.metrics, *_OF_THE_REPLY))
+
+    def replace_for_good(self) -> None:
+        """As `--fresh` does: its replies are kept, but no request finds them again."""
+        self.set_aside(self.fingerprint)
+        for call in self.fields.get("calls", ()):
+            if call["role"] == SOLVER and not str(call["fingerprint"]).startswith(_REPLACED):
+                call["fingerprint"] = _REPLACED + fingerprints.digest(call["fingerprint"])
+
+    def has_replaced(self, other: "Sample") -> bool:
+        """Whether `--fresh` has put another reply, or none yet, in the place of the one that `other` has."""
+        same = [call for call in self.paid() if call["role"] == SOLVER and _same_purchase(call, other.fields)]
+        return bool(same) and all(str(call["fingerprint"]).startswith(_REPLACED) for call in same)
 
     def holds(self, call: Fields) -> bool:
         """Whether this very reply of the solver is here already, perhaps set aside."""

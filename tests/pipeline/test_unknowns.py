@@ -2,6 +2,7 @@
 
 import json
 
+import pandas
 import pytest
 from exam import by_id, choice, ideal, number, proof, run_file, stored, write_paper
 from loopback import Say
@@ -246,4 +247,91 @@ def test_a_setting_that_would_not_reach_the_model_stops_the_run(stage, cli, serv
         "extra_body.top_k would not"
         in stage("solve", "--model", "gpt-5-pro", "--extra-body", '{"top_k": 7}', status=2).err
     )
+    switch = "--extra-body", '{"enable_thinking": true}', "--stream"  # which is also true
+    assert "enable_thinking would not" in stage("solve", "--model", "gpt-5-pro", *switch, status=2).err
     assert not server.asked
+
+
+def wrong(asked):
+    return "\\boxed{" + "BCDA"[number(asked) % 4] + "}"
+
+
+def accuracies(folder, table="paper"):
+    rows = json.loads((folder / f"metrics/metrics_tables/{table}.json").read_text())["rows"]
+    return {row["model"]: row["accuracy"] for row in rows}
+
+
+def test_refusals_do_not_score_before_a_normal_reply_even_in_a_tiny_run(stage, server, tmp_path):
+    stage.paper([choice(0), choice(1), choice(2)])
+    server.script = lambda asked: ideal(asked) if number(asked) == 2 else Say("content filter", status=400)
+    assert "a normal reply" in stage("run", "--no-process", "--limit", 2, status=1).err
+    stage("run", "--no-process")
+    assert points(tmp_path) == {"q0": 0, "q1": 0, "q2": 5}
+
+
+def test_fresh_also_replaces_the_samples_beyond_its_repeats(stage, server, tmp_path):
+    stage.paper([choice(0)])
+    server.script = wrong
+    stage("solve", "--repeats", 3)
+    server.script = ideal
+    stage("solve", "--repeats", 1, "--fresh")
+    stage("run", "--repeats", 3, "--no-process")
+    assert (len(server.asked), accuracies(tmp_path)) == (6, {"m": 100})
+
+
+def test_a_server_that_restarts_with_other_weights_stops_the_run(stage, server, tmp_path):
+    """llama.cpp lists the same for both."""
+    stage.paper([choice(n) for n in range(6)])
+    server.models, server.pages = [{"id": "m", "owned_by": "llamacpp"}], {"/props": {"model_path": "/a/model.gguf"}}
+
+    def script(asked):
+        if len(server.asked) == 3:
+            server.pages = {"/props": {"model_path": "/b/model.gguf"}}
+        return Say(drop=True) if len(server.asked) == 3 else ideal(asked)
+
+    server.script = script
+    for _ in range(2):
+        error = stage("solve", "--max-workers", 1, status=2).err
+        assert all(words in error for words in ("/a/model", "/b/model", "--label"))
+    assert sum("prediction" in entry for entry in stored(tmp_path).values()) == 2
+
+
+def test_two_checkpoints_in_two_subjects_are_no_score_and_fresh_reaches_both(cli, server, tmp_path):
+    rows = [choice(n, subject=["math", "physics"][n % 2]) for n in range(4)]
+    (tmp_path / "set/data").mkdir(parents=True)
+    pandas.DataFrame(rows).to_parquet(tmp_path / "set/data/en_2603-00000-of-00001.parquet")
+    flags = "--split", "en_2603", "--dataset", "set", "--model", "m", "--no-html"
+    calls = *flags, "--base-url", server.url, "--no-process"
+    for subject, root, script in (("math", "/step-1", wrong), ("physics", "/step-2", ideal)):
+        server.models, server.script = [{"id": "m", "root": root}], script
+        cli("run", *calls, "--subject", subject)
+    result = cli("metric", *flags, "--missing", "zero", "--public", "site", status=1)
+    assert "more than one model" in result.err and "--fresh" in result.out
+    assert accuracies(tmp_path, "en_2603") == {"m": None}
+    assert "step-1" not in (tmp_path / "site/index.html").read_text()
+    cli("run", *calls, "--fresh")
+    cli("run", *calls, "--subject", "math")
+    assert (len(server.asked), accuracies(tmp_path, "en_2603__math")) == (8, {"m": 100})
+
+
+def test_stored_replies_under_two_served_names_are_no_score(stage, server, tmp_path):
+    stage.paper([choice(0), choice(1)])
+    stage("run", "--no-process")
+    stored_run = run_file(tmp_path).read_text()
+    for name, accuracy in (("m-2026-01-02", 100), ("step-200", None)):
+        run_file(tmp_path).write_text(stored_run.replace('"served_model": "m"', f'"served_model": "{name}"', 1))
+        stage("metric", status=int(accuracy is None))
+        assert accuracies(tmp_path) == {"m": accuracy}
+
+
+def test_a_listed_model_that_the_configuration_serves_is_reread_as_ones_own(cli, server, tmp_path):
+    write_paper(tmp_path, [choice(n) for n in range(3)])
+    flags = "--json", "paper.json", "--model", "qwen3.8-flash"
+    cli("run", *flags, "--base-url", server.url, "--no-process", "--no-html")
+    entries = stored(tmp_path, "qwen3.8-flash")
+    entries["0"] |= {"prediction": "", "refusal": "too long for the model: HTTP 400"}
+    entries["1"] |= {"finish_reason": "length"}
+    run_file(tmp_path, "qwen3.8-flash").write_text(json.dumps(entries))
+    for configuration, solved in (("", "3"), (f'vllm_models."qwen3.8-flash" = "{server.url}"', "1")):
+        cli.configure(configuration)
+        assert cli("status", *flags, status=1).out.splitlines()[1].split()[2] == solved

@@ -101,6 +101,10 @@ def test_a_failed_call_never_becomes_a_score(cli, server, tmp_path):
     score = read_json(tmp_path / "output/qwq-32b/score.json")["ko"]
     assert read_lines(tmp_path / "output/qwq-32b/top/ko.jsonl")[1]["answer_pred"] is None
     assert (score["high"]["accuracy"], score["top"], score["benchmark_weighted_acc"]) == (50, {}, None)
+    for rule, top, weighted in (("zero", 50, 50), ("exclude", 100, 76.7)):
+        assert "leaves out" not in cli("metric", *NATIVE, "--language", "ko", "--missing", rule, "--no-html").err
+        score = read_json(tmp_path / "output/qwq-32b/score.json")["ko"]
+        assert (score["top"]["accuracy"], score["benchmark_weighted_acc"]) == (top, weighted)
 
 
 def test_undecided_answers_are_verified_or_missing_unless_the_user_counts_them_as_wrong(cli, server, tmp_path):

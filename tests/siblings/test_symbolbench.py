@@ -112,6 +112,10 @@ def test_another_tools_predictions_need_no_pictures_and_a_failed_one_is_not_eval
     assert [metrics[name] for name in ("total", "evaluated", "correct", "accuracy")] == [3, 2, 1, None]
     assert (metrics["accuracy_min"], metrics["accuracy_max"]) == pytest.approx((1 / 3, 2 / 3))
     assert (metrics["by_domain"]["language"]["accuracy"], "character_f1" in metrics) == (1, False)
+    for rule, total in (("zero", 3), ("exclude", 2)):
+        cli("metric", *common, "--missing", rule, "--no-html")
+        metrics = read_json(tmp_path / "out/metrics.json")
+        assert (metrics["total"], metrics["accuracy"]) == (total, 1 / total)
     assert read_lines(tmp_path / "out/predictions.jsonl") == lines
 
 
