@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..errors import COMPLETE, INCOMPLETE, InputError
 from ..files.storage import locked
+from ..grading import split_thinking
 from ..llm.routes import is_same_model
 from ..records import SOLVER, Paper, Question, Reply
 from ..settings import Settings
@@ -105,8 +106,9 @@ def _refuse_other_replies(path: Path, run: Run, ids: Sequence[str], settings: Se
 
 
 def _differ(one: Reply, other: Reply) -> bool:
-    """An earlier release dropped some thinking on import, so a reply without it is the same."""
-    return one.text != other.text or bool(one.reasoning and other.reasoning and one.reasoning != other.reasoning)
+    """An earlier release dropped some thinking on import, and left some in the text. Such a reply is the same."""
+    is_same_text = one.text == other.text or split_thinking(one.text)[1] == split_thinking(other.text)[1]
+    return not is_same_text or bool(one.reasoning and other.reasoning and one.reasoning != other.reasoning)
 
 
 # Rows of a file

@@ -12,6 +12,7 @@ from ..files.documents import Row, read_rows
 from ..files.storage import parse_json
 from ..files.tables import plain_name
 from ..files.text import check_file
+from ..grading import split_thinking
 from ..llm.batches.rows import is_result, offline_route, read_result
 from ..llm.faults import Fault
 from ..llm.responses import Ending, ServerStatement, read_message
@@ -107,8 +108,9 @@ def _read(name: str, message: Mapping[str, Any], fields: Mapping[str, Any], is_a
         _usage(fields) if is_alone else {},
         refusal=Fault.FILTERED.value if ending is Ending.FILTERED else None,
     )
-    if reply.reasoning and not ending and _said(message.get("content")) and isinstance(message["content"], str):
-        return ForeignReply(name, reply)  # no parser has touched it, so the thinking is all that the model wrote
+    content = message.get("content")
+    if reply.reasoning and not ending and isinstance(content, str) and not split_thinking(f"{content}\n.")[1]:
+        return ForeignReply(name, reply)  # its thinking is never closed, so it was cut off
     is_final = text.strip() or reply.reasoning or ending in (Ending.CUT, Ending.FILTERED)
     return _final(name, reply) if is_final else ForeignReply(name, None, "the reply is empty")
 

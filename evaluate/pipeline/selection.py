@@ -230,7 +230,9 @@ def _without_damaged(found: Sequence[Selection], settings: Settings) -> list[Sel
     sound, notes = [], []
     for selection in found:
         damaged = {
-            one.id: why for one in selection.questions if not settings.include_flagged and (why := why_damaged(one))
+            one.id: why
+            for one in selection.questions
+            if not settings.include_flagged and (why := why_damaged(one) or _why_no_key(one, selection.benchmark))
         }
         questions = tuple(question for question in selection.questions if question.id not in damaged)
         for question in questions:
@@ -244,6 +246,14 @@ def _without_damaged(found: Sequence[Selection], settings: Settings) -> list[Sel
     for note in notes:
         warn(note)
     return sound
+
+
+def _why_no_key(question: Question, benchmark: Benchmark) -> str | None:
+    """A question whose key is withheld is answered all the same, but one whose key was lost is not paid for."""
+    is_lost = (
+        benchmark.name == DEFAULT_BENCHMARK and "".join(question.answer).strip() and not benchmark.has_key(question)
+    )
+    return "it has no key, but only a pointer to a solution that is not there" if is_lost else None
 
 
 def _damage_note(selection: Selection, damaged: Mapping[str, str]) -> str:

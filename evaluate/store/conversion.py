@@ -5,12 +5,12 @@ unknowns as replies or as zeros: those become missing, and what was paid for the
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..grading import find_boxes
+from ..grading import find_boxes, split_thinking
 from ..llm.faults import Fault
 from ..records import CRITIC, VERIFIER, Paper, Question, Reply, Vote
 from . import fingerprints, metrics
@@ -18,6 +18,7 @@ from .manifest import Manifest
 from .sample import Fields, PaidCall, Sample, call_fields
 
 _CRITIQUE_BOXES = 4
+_OPENING = 60  # characters
 
 
 class UnplacedError(InputError):
@@ -98,10 +99,13 @@ class SolverFacts:
 def set_aside_unknown_reply(sample: Sample, facts: SolverFacts) -> bool:
     """If the stored reply is no answer of the model's, move it to the kept calls, with the reason."""
     fields = sample.fields
-    is_ordinary = (fields.get("prediction") or "").strip() and fields.get("finish_reason") != "length"
-    reply = None if is_ordinary else sample.reply
+    # Earlier releases left some models' thinking in the text. Its start shows that, and is quick to read.
+    text = fields.get("prediction") or ""
+    has_answer = any(split_thinking(part)[1].strip() for part in (text[:_OPENING], text))
+    reply = None if has_answer and fields.get("finish_reason") != "length" else sample.reply
     if not reply or reply.limited_by:
         return False
+    reply = reply if has_answer else replace(reply, text="", reasoning=reply.reasoning or text.strip())
     origin = sample.fingerprint.get("origin")
     reason = None
     if (reply.is_empty and origin != fingerprints.IMPORTED) or (reply.refusal or "").startswith(Fault.EMPTY.value):

@@ -192,3 +192,16 @@ def test_rules_alone_give_bounds_over_every_question_with_no_call(stage, cli, se
     assert "imported" in row["prompts"]
     assert "original" not in row["prompts"]
     assert not server.asked
+
+
+def test_imported_thinking_is_read_as_a_live_reply_is(cli, tmp_path):
+    write_paper(tmp_path, [choice(number) for number in range(3)])
+    harmony = r"<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>\boxed{A}"
+    replies = harmony, r"<think>So \boxed{B}</think>", r"<think>So \boxed{C}"
+    write_lines(tmp_path / "rows.jsonl", [{"id": f"q{n}", "reply": reply} for n, reply in enumerate(replies)])
+    assert "missing 1: q1" in cli("import-replies", "rows.jsonl", *PAPER, status=1).out
+    entries = json.loads(run_file(tmp_path).read_text())
+    entries["0"] |= {"prediction": harmony, "reasoning": ""}  # as the first release stored it
+    run_file(tmp_path).write_text(json.dumps(entries))
+    cli("import-replies", "rows.jsonl", *PAPER, status=1)
+    assert [entry["prediction"] for entry in by_id(tmp_path).values()] == [r"\boxed{A}", ""]

@@ -117,12 +117,13 @@ def test_what_a_release_stored_as_zeros_is_reread_as_missing_and_kept(stage, cli
     entries["4"] |= {"finish_reason": "length", "metadata": short}
     entries["5"]["metrics"] |= {"marked_by": "unread", "outcome_score": 0}
     entries["6"] |= {"finish_reason": "length", "metadata": {"usage": {"completion_tokens": 32768}}}
+    entries["7"] |= {"prediction": "thought\nIt is D. So \\boxed{D}"}  # Gemma, served without a reasoning parser
     run_file(tmp_path).write_text(json.dumps(entries))
     server.take()
-    assert stage("status", status=1).out.splitlines()[1].split()[2:4] == ["4", "3"]
+    assert stage("status", status=1).out.splitlines()[1].split()[2:4] == ["3", "2"]
     stage("run", "--no-process")
-    assert sorted(map(number, server.asked)) == [1, 2, 3, 4]
-    assert [len(entry.get("calls", ())) for entry in stored(tmp_path).values()] == [0, 1, 1, 1, 1, 0, 0, 0]
+    assert sorted(map(number, server.asked)) == [1, 2, 3, 4, 7]
+    assert [len(entry.get("calls", ())) for entry in stored(tmp_path).values()] == [0, 1, 1, 1, 1, 0, 0, 1]
     assert set(points(tmp_path).values()) == {5}
 
 
@@ -335,3 +336,9 @@ def test_a_listed_model_that_the_configuration_serves_is_reread_as_ones_own(cli,
     for configuration, solved in (("", "3"), (f'vllm_models."qwen3.8-flash" = "{server.url}"', "1")):
         cli.configure(configuration)
         assert cli("status", *flags, status=1).out.splitlines()[1].split()[2] == solved
+
+
+def test_a_question_whose_key_only_points_elsewhere_is_not_paid_for(stage, server):
+    stage.paper([choice(0), proof(1, answer=["见解析"], solution=""), proof(2, answer=[], solution="")])
+    assert "q1: it has no key" in stage("run", "--no-process").err
+    assert sorted(map(number, server.asked)) == [0, 2]  # a key that is withheld may come later
