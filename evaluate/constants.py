@@ -24,8 +24,8 @@ solvers = [
     "gemini-3-flash",
     "kimi-k3.1-pro",
     "glm-5v-turbo",
-    "qwen3-vl-235b-a22b-thinking",
-    "qwen3-vl-32b",
+    "qwen4-max",
+    "qwen3.7-plus",
 ]
 
 # The panel is the first three that are not the solver. The next is a spare for one that fails.

@@ -220,7 +220,7 @@ _SIGHT_IS_MARKED = ("zai", "dashscope", "moonshot", "deepseek")
 JUDGES = {
     "openai": ("gpt-6-luna", "gpt-5.6-luna", "gpt-5.4-mini", "gpt-6.1-terra"),
     "gemini": ("gemini-3.5-flash-lite", "gemini-3.1-flash-lite", "gemini-3.6-flash", "gemini-3.8-flash"),
-    "dashscope": ("qwen3.8-flash", "qwen3.7-plus", "qwen3.5-plus", "qwen4-max"),
+    "dashscope": ("qwen3.8-flash", "qwen3.7-plus", "qwen3.8-max", "qwen4-max"),
     "anthropic": ("claude-haiku-5-5", "claude-haiku-4-5", "claude-sonnet-5", "claude-sonnet-5-5"),
     "deepseek": ("deepseek/deepseek-flash", "deepseek/deepseek-v4-pro"),
     "zai": ("glm-5.3-flash", "glm-5v-turbo", "glm-5.2", "glm-5.3"),
