@@ -25,6 +25,7 @@ _GROUPS = {
 _PLACES = ("source_lines", "source_pages")
 _OF_THE_PAPER = ("paper", "date", "paper_total", "paper_questions")
 _CONVERTERS_FLAGS = {"damaged_formula": "题目", "formula_picture": "题目", "damaged_key": "答案"}
+_NO_LONGER_WRITTEN = ("missing_points", "no_final_answer")
 _NOTES = re.compile(r"\[picture \d+\]|\[Some formulas[^\]]*\]|\s")
 
 
@@ -68,7 +69,7 @@ def _flags(stored: Record, old: Record, new: Record, edited: set[str], has_new_t
     for flag in flags_in(stored):
         code = flag.partition(":")[0]
         is_mended = _CONVERTERS_FLAGS.get(code) not in edited if code in _CONVERTERS_FLAGS else code in known
-        if code not in found and not is_mended and code != "missing_points":
+        if code not in found and not is_mended and code not in _NO_LONGER_WRITTEN:
             flags.append(flag)
     return flags
 

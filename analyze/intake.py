@@ -120,6 +120,7 @@ _QUESTIONS = re.compile(
     r"|word版?|pdf版?"
 )
 _NUMBER = r"\d+|[一二三四五六七八九十甲乙丙文理上下]|(?<![a-z])(?:[abc]|i+)(?![a-z])"
+_FILING = r"^\[[\d.]+\]|(?<=.{20}) \(\d\)$"  # a place in a list, or what a browser adds to a second download
 _RUN, _ALIKE = 6, 0.7
 
 
@@ -133,7 +134,9 @@ def answer_files(sources: Sequence[SourceFile]) -> dict[SourceFile, list[SourceF
         papers = [paper for paper in sources if weights[paper] < weights[answer]]
         alike = [paper for paper in papers if subjects[paper] == subjects[answer]]
         near = [paper for paper in papers if paper.path.parent == answer.path.parent]
-        alike = alike or [paper for paper in near if _is_abridged(subjects[paper], subjects[answer])]
+        alike = alike or [
+            paper for paper in near if _is_abridged(*(_subject_of(one, _FILING) for one in (paper, answer)))
+        ]
         candidates = [paper for paper in alike if paper in near] or (alike if subjects[answer] else near)
         least = min((weights[paper] for paper in candidates), default=0)
         candidates = [paper for paper in candidates if weights[paper] == least]
@@ -174,8 +177,9 @@ def answer_words(source: SourceFile) -> int:
     return len(_ANSWERS.findall(_title(source))) + bool(_ANSWERS.fullmatch(source.path.parent.name.casefold()))
 
 
-def _subject_of(source: SourceFile) -> str:
-    return "".join(filter(str.isalnum, _QUESTIONS.sub("", _ANSWERS.sub("", _title(source))))).removesuffix("卷")
+def _subject_of(source: SourceFile, ignored: str = "") -> str:
+    title = re.sub(ignored, "", _title(source))
+    return "".join(filter(str.isalnum, _QUESTIONS.sub("", _ANSWERS.sub("", title)))).removesuffix("卷")
 
 
 def _is_abridged(one: str, other: str) -> bool:

@@ -80,7 +80,12 @@ def _in_order(glyphs: Iterable[Glyph]) -> list[Glyph]:
 def _is_out_of_line(left: Glyph, right: Glyph) -> bool:
     """Two neighbours lie on top of each other, or one looks like a power or an index, but was not read so."""
     if left.is_script or right.is_script or BLANK in (left.text, right.text):
-        return False
+        return (
+            left.is_script
+            and not right.is_script
+            and right.text not in (BLANK, "′", "'")
+            and right.area.x < ink_of([left]).right - 1
+        )
     size, one, other = max(left.size, right.size), ink_of([left]), ink_of([right])
     shift = abs(left.baseline - right.baseline) / size
     if one.right - other.left > 0.6 * min(one.width, other.width) and (shift > 0.15 or other.x < one.right):
@@ -125,10 +130,26 @@ def _with_scripts_of(size: float, glyphs: Sequence[Glyph], usual: float) -> list
     bases = sorted((glyph for glyph in others if _SMALL * glyph.size > size), key=_baseline)
     for run in runs(small, 0.6, 0.12) if bases else [small]:
         low, high = (bisect.bisect(bases, run[0].baseline + by * size, key=_baseline) if run else 0 for by in (-3, 4))
-        if script := _as_script(run, bases[low:high], usual):
-            bisect.insort(bases, script, key=_baseline)
-        others += [script] if script else run
+        for piece in _between_bases(run, bases[low:high]):
+            if script := _as_script(piece, bases[low:high], usual):
+                bisect.insort(bases, script, key=_baseline)
+                high += 1
+            others += [script] if script else piece
     return others
+
+
+def _between_bases(run: Sequence[Glyph], near: Sequence[Glyph]) -> list[list[Glyph]]:
+    """The two indices of (NO₃)₂ are no further apart than the digits of one."""
+    pieces: list[list[Glyph]] = []
+    for last, glyph in zip([None, *run], run, strict=False):
+        if not last or any(
+            last.area.x < base.area.x < glyph.area.x and abs(base.baseline - glyph.baseline) < 0.7 * base.size
+            for base in near
+            if not base.is_script
+        ):
+            pieces.append([])
+        pieces[-1].append(glyph)
+    return pieces
 
 
 def _baseline(glyph: Glyph) -> float:
@@ -136,7 +157,7 @@ def _baseline(glyph: Glyph) -> float:
 
 
 def _as_script(run: Sequence[Glyph], near: Sequence[Glyph], usual: float) -> Glyph | None:
-    if not near:
+    if not near or re.fullmatch(r"[()\[\]{}|]+", words(run)):  # a stretched bracket may be narrow, and set high
         return None
     area, size, text = area_of(run), run[0].size, words(run)
     has_words = any(_is_wide(char) and char.isalpha() for char in text)

@@ -80,8 +80,8 @@ def decoded(text: str, encoding: dict[int, str] | None) -> str:
 
 
 def warning_of(text: str) -> str:
-    """The Latin letters are what the Symbol font's ∈, ∠, ∩ and ⇒ become where a paper has lost that font."""
-    return "a symbol could not be read" if re.search(f"[{UNKNOWN}ÆÇÈÌÍÎÏÐÛÞ]", text) else ""
+    """Æ to ð are what ∈, ∠ and the like become without the Symbol font. LibreOffice prints ¿ and ❑ for a fault."""
+    return "a symbol could not be read" if re.search(f"[{UNKNOWN}ÆÇÈÌÍÎÏÐÛÞð¿❑]", text) else ""
 
 
 # LaTeX.

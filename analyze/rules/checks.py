@@ -34,7 +34,8 @@ _POINTS_TO_SOLUTION = re.compile("见解[析答]|见详解|(?i:see (the )?soluti
 _MAY_MEAN_A_FIGURE = re.compile(
     "图|装置|如下|所示|结构|流程|曲线|(?i:fig|diagram|graph|shown|below|picture|photo|sketch|circuit)"
 )
-_UNREAD_SIGN = re.compile("[\ue000-\uf8ff\ufffd]|错误!未")
+# VABC is what △ABC becomes where a paper has lost MathType's font.
+_UNREAD_SIGN = re.compile("[\ue000-\uf8ff\ufffd]|错误!未|(?<![A-Za-z\\\\])V[A-HM-R]{3}(?![A-Za-z])")
 
 
 def check_question(draft: Draft, headings: Sequence[Heading]) -> None:
@@ -58,7 +59,7 @@ def check_question(draft: Draft, headings: Sequence[Heading]) -> None:
         draft.shows_key = True
         draft.flag("key_in_question", "it seems to hold a key or a solution")
     if (
-        not draft.images
+        not draft.has_figure
         and MENTIONS_FIGURE.search(tight(draft.text))
         and not re.search(r"<table|\|.*\||tabular", draft.text)
     ):

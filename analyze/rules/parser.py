@@ -164,6 +164,7 @@ def _assemble(block: Block, entries: Entries, label: str, subject: str) -> Draft
     draft.kind = _kind(block, text, [key for key, _ in entries.listed])
     if block.passage:
         text = f"{joined(block.passage)}\n\n{text}"
+    draft.has_figure = len(links(text)) > text.count("![inline]")
     draft.floating_figures = text.count(FLOATING)
     draft.text, draft.images = with_links_numbered(_with_figures_before_options(text))
     draft.text = without_closing_links(draft.text)

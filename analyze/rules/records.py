@@ -97,6 +97,7 @@ class Draft:
     solution_is_unsure: bool = False  # a converter does not trust one of its lines
     topics: str = ""
     images: list[str] = field(default_factory=list)
+    has_figure: bool = False  # a picture that is more than a sign in a line
     floating_figures: int = 0  # those of `images` whose place in the text a converter had to choose
     solution_images: list[str] = field(default_factory=list)
     optional_group: str = ""

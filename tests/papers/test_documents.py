@@ -244,6 +244,8 @@ def test_an_edited_paper_is_converted_again_and_keeps_its_edits(cli):
     ("paper", "answers", "is_paired"),
     [
         ("杨浦区2020届期末质量调研数学试卷（word原卷版）", "杨浦区2020届期末质量数学答案（word版）", True),
+        ("2022_physics_unit_1_exam (2)", "2022_physics_unit_1_marking_guide (3)", True),
+        ("physics (2)", "physics answers (3)", False),
         ("数学卷-2503宁波十校", "数学答案-2503宁波十校", True),
         ("杨浦区2020届期末数学试卷", "黄浦区2020届期末数学答案", False),
         ("杨浦区2020届期末理科数学试卷", "杨浦区2020届期末数学答案", False),
