@@ -131,8 +131,10 @@ class Sheet:
         """In black on white, without the edges of its neighbours, which a model would read as symbols."""
         grey = np.array(ImageOps.autocontrast((self.close_up or self.crop)(area.grown(1.2)).convert("L")))
         _, patches, boxes, _ = cv2.connectedComponentsWithStats((grey < 200).astype(np.uint8))
-        cut = np.concatenate([patches[0], patches[-1], patches[:, 0], patches[:, -1]])
-        slivers = [patch for patch in set(cut.tolist()) if patch and min(boxes[patch][2:4]) < _SLIVER]
+        cut = [(patches[:, [0, -1]], cv2.CC_STAT_WIDTH), (patches[[0, -1]], cv2.CC_STAT_HEIGHT)]
+        slivers = [
+            patch for edges, depth in cut for patch in np.unique(edges) if patch and boxes[patch][depth] < _SLIVER
+        ]
         grey[cv2.dilate(np.isin(patches, slivers).astype(np.uint8), np.ones((3, 3))) > 0] = 255
         formula = fromarray(grey)
         formula.thumbnail((_FORMULA_SIDE - 24, _FORMULA_SIDE - 24))

@@ -163,7 +163,7 @@ def _as_script(run: Sequence[Glyph], near: Sequence[Glyph], usual: float) -> Gly
     has_words = any(_is_wide(char) and char.isalpha() for char in text)
     found = []
     is_sign = bool(re.fullmatch("[-+−–＋－]+", text)) or _is_wide(text[0])
-    for base in (glyph for glyph in near if not is_sign or glyph.size > 0.75 * usual):
+    for base in (glyph for glyph in near if not is_sign or glyph.size > 0.82 * usual):
         ratio, shift = size / base.size, (base.baseline - run[0].baseline) / base.size
         # A wide bracket's room may be squeezed down to its ink.
         edge = min(max(area.left, ink_of([base]).right), base.area.right)
