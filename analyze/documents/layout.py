@@ -146,11 +146,13 @@ def _shape(line: Line) -> str:
 # One page.
 
 _CAPTION = re.compile(r"图?[(（]?[\w①-⑩]{1,2}[)）.．]?|图[(（]\w[)）]")
+_WORDS = re.compile("[一-鿿]{2}|[a-z]{4}")
 _SENTENCE = re.compile("[。？，；：]|[（(][)）]|故选|题图")
 _FORMULA_HEIGHT = 2.3  # in sizes of the text: a lower picture in a row is a formula
 _TALLEST_CELL = 0.45  # of the page: a taller one is a frame around the paper
 
 
+_SHARED_FIGURE = "a figure stands beside both this question and its neighbour"
 _UNACCOUNTED = "something is printed here that is not in the text"
 _NEW_PART = re.compile(r"\d+[.．、](?!\d)|【|答案|解[析答:：]|[一二三四五六七八九十]+[、.．]|(?i:answer|solution)")
 
@@ -244,7 +246,9 @@ class Layout:
         fold_formulas(objects)
         size, drawn = self._size, set(objects.drawings)
         text, labels = partition(runs(objects.glyphs), self._is_text)
-        lines = list(map(area_of, text))
+        # Words after a picture in a line go on with that line.
+        more, labels = partition(labels, lambda run: _WORDS.search(words(run)) and _is_level_with(run, text))
+        lines = list(map(area_of, text + more))
         strokes = [*objects.drawings, *objects.rules, *filter(self._is_low, objects.pictures)]
         apart = [stroke for stroke in strokes if not any(_gap(line, stroke) < 0.5 * size for line in lines)]
         # OCR's boxes cut a figure into pieces.
@@ -255,7 +259,11 @@ class Layout:
             if is_drawn and not self._is_low(outline) and outline.width > size and self._is_foreground(outline):
                 figures.append(outline)
         gap = size if self._sheet.is_scanned else 0.3
-        figures = [self._grown(figure, apart, labels, lines) for figure in _merged(figures, gap)]
+        # Strokes near a bitmap are another figure, or a formula in the next line.
+        figures = [
+            self._grown(figure, [] if figure in objects.pictures else apart, labels, lines)
+            for figure in _merged(figures, gap)
+        ]
         figures = self._with_captions(_merged(figures, gap), objects)
         for figure in figures:
             for run in runs(glyph for glyph in objects.glyphs if figure.grown(size).holds(glyph.area)):
@@ -350,7 +358,7 @@ class Layout:
                 row.warning = row.warning or "words are printed over a picture" * is_over
                 row.insert(self._link(picture, "inline" * is_low), picture)
             elif beside:
-                y, warning = _anchor(picture, beside, rows)
+                y, warning = _anchor(beside, rows)
                 blocks.append((y, TextBlock(self._link(picture, "floating"), picture, warning, is_figure=True)))
             else:
                 loose.append(picture)
@@ -387,6 +395,11 @@ class Layout:
         return picture_link(self._document.keep(crop(picture.grown(0.5))), kind)
 
 
+def _is_level_with(run: Sequence[Glyph], others: Sequence[Sequence[Glyph]]) -> bool:
+    first = run[0]
+    return any(abs(one[0].baseline - first.baseline) < 0.3 and abs(one[0].size - first.size) < 0.3 for one in others)
+
+
 def _gap(one: Area, other: Area) -> float:
     return max(one.left - other.right, other.left - one.right, one.top - other.bottom, other.top - one.bottom)
 
@@ -408,7 +421,7 @@ def _are_one(one: Area, other: Area, gap: float) -> bool:
     return _gap(one, other) <= gap and (gap > 1 or are_strips or is_beside)
 
 
-def _anchor(picture: Area, beside: Sequence[TextRow], rows: Sequence[TextRow]) -> tuple[float, str]:
+def _anchor(beside: Sequence[TextRow], rows: Sequence[TextRow]) -> tuple[float, str]:
     """Where in the text a figure beside it goes, and a warning if it may be another question's.
 
     It belongs to the text at its top, and may hang down beside what follows. It is put at the end of that paragraph.
@@ -422,7 +435,9 @@ def _anchor(picture: Area, beside: Sequence[TextRow], rows: Sequence[TextRow]) -
     if len(parts) > 1 and len(parts[0]) == 1 and not _NEW_PART.match(texts[id(beside[0])]):
         del parts[0]  # it only reaches up beside the last line before
     own, start = parts[0], parts[0][0].baseline
-    is_unsure = any(len(part) > len(own) and texts[id(part[0])][0].isdigit() for part in parts[1:])
+    rivals = [part for part in parts[1:] if texts[id(part[0])][0].isdigit() and part[1:]]
+    for part in rivals:
+        part[0].warning = part[0].warning or _SHARED_FIGURE
     later = [row for row in rows if row.baseline > start]
     stops = [
         row.baseline - 0.6 * row.size
@@ -431,7 +446,7 @@ def _anchor(picture: Area, beside: Sequence[TextRow], rows: Sequence[TextRow]) -
     ]
     stops += [row.baseline for row in rows if row.baseline >= own[-1].baseline and not _OPEN_END.search(texts[id(row)])]
     y = min(stops, default=own[-1].baseline)
-    return y, "a figure stands beside two questions" * is_unsure
+    return y, _SHARED_FIGURE * any(len(part) > len(own) for part in rivals)
 
 
 def _as_tall(area: Area, other: Area) -> Area:

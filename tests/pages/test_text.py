@@ -130,6 +130,7 @@ def test_figures_go_where_the_text_links_to_them(draw, page, tmp_path):
     drawn = draw("see ![](images/a.png) and ![](other.png)", "question", figures)
     assert page.locator("p > img").count() == 1
     assert drawn["text"] == "see  and ![](other.png)Figure not available"
+    assert draw("A. ![](#2) B. ![](#1)", "question", figures)["text"] == "A. Figure not available B. "
 
 
 def test_options_that_run_together_are_parted(draw):
