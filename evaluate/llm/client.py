@@ -13,7 +13,7 @@ from ..files.pictures import data_url
 from ..records import DEFAULT_MAX_TOKENS, Picture, Prompt, Reply
 from .costs import asked_tier
 from .faults import CallError, Fault, classify
-from .library import FILLER_PRICE, add_providers, litellm
+from .library import FILLER_PRICE, add_providers, litellm, skipping_logging
 from .responses import Ending, read_completion, read_rejection, read_reply, read_statement
 from .routes import Route, find_route
 from .wire import Wire, listening
@@ -52,7 +52,7 @@ async def acall_llm(
     request = Request(model, messages, model.limit(max_tokens), timeout, kwargs, stream)
     keywords, started = arguments(request), time.monotonic()
     may_repeat = model.custom or keywords["num_retries"] or keywords["max_retries"]
-    with listening(once=not may_repeat, check=_first_request_check(request)) as wire:
+    with listening(not may_repeat, _first_request_check(request)) as wire, skipping_logging(keywords["no-log"]):
         try:
             reply = await _attempt(request, keywords, wire)
         except CallError as error:
@@ -124,7 +124,8 @@ async def warm_up() -> None:
     """LiteLLM imports much of itself during its first call, which must not count against a time-out or a rate."""
     model = "hosted_vllm/warm-up"
     _prepare(model, False, ())
-    await litellm().acompletion(model, [{"role": "user", "content": "."}], mock_response=".")
+    with skipping_logging(True):
+        await litellm().acompletion(model, [{"role": "user", "content": "."}], mock_response=".")
 
 
 @functools.cache

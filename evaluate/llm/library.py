@@ -1,6 +1,7 @@
 """Imports and sets up LiteLLM at the first need: that takes seconds, which rule marking and reports never pay."""
 
 import asyncio
+import contextlib
 import functools
 import inspect
 import logging
@@ -8,6 +9,8 @@ import os
 import sys
 import threading
 import warnings
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from ..plugins import run_file
@@ -41,6 +44,32 @@ def litellm() -> Any:
             logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="pydantic")
     return library
+
+
+_skips_logging: ContextVar[bool] = ContextVar("skips_logging", default=False)
+
+
+@contextlib.contextmanager
+def skipping_logging(skip: bool) -> Iterator[None]:
+    """Even with `no-log`, LiteLLM prices each call and builds its log record, which takes a third of its time.
+
+    Calls that are not ours, such as a notebook's own, are left alone.
+    """
+    _make_logging_optional()
+    token = _skips_logging.set(skip)
+    try:
+        yield
+    finally:
+        _skips_logging.reset(token)
+
+
+@functools.cache
+def _make_logging_optional() -> None:
+    def optional(step: Callable[..., None]) -> Callable[..., None]:
+        return lambda *arguments, **keywords: None if _skips_logging.get() else step(*arguments, **keywords)
+
+    for name in ("update_response_metadata", "dispatch_success_logging"):
+        setattr(litellm().utils, name, optional(getattr(litellm().utils, name)))
 
 
 async def close_connections() -> None:

@@ -6,6 +6,7 @@ that are cached, and shows which keys and pictures the others need before anythi
 
 import asyncio
 import contextlib
+import gc
 import itertools
 import signal
 import threading
@@ -32,6 +33,7 @@ Sample = TypeVar("Sample")
 Result = TypeVar("Result")
 
 GRACE_SECONDS = 3.0  # that Ctrl-C gives the calls in flight
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Python's 700 makes LiteLLM's import and calls slower
 _CTRL_C_SECONDS = 0.2  # Windows and notebooks deliver it only between waits
 _DRAINING = "The run cannot go on. It says why once the calls in flight are saved; Ctrl-C gives them up."
 
@@ -119,6 +121,8 @@ class Session:
         self, run_sample: Callable[[Sample], Awaitable[object]], samples: Sequence[Sample], plan: Plan
     ) -> None:
         unfinished = await self._dry_run(run_sample, samples)
+        if self.settings.owns_process and not any(call.prompt.picture_paths for call in self._counted):
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # pictures leave garbage that is too large to keep
         if self._counted and not self.outcome.halted:
             self._check(plan)
         if self.settings.dry_run and not self.outcome.halted:

@@ -35,7 +35,7 @@ class Provider:
             return web.json_response({"error": {"message": "Rate limit reached"}}, status=429)
         median, text = JUDGES.get(model[0], SOLVER)
         asked = str(body["messages"])
-        solver, question = re.search(r"(\w+) thinks", asked), re.search(r"Question (\d+)", asked)
+        solver, question = re.search(r"(m\d) thinks", asked), re.search(r"Question (\d+)", asked)
         sample = f"{solver[1] if solver else model} {question[1]}"
         draw = random.Random(f"{self.flags.seed} {model} {sample}").lognormvariate(0, SIGMA)
         delay = self.delays[sample][model] = median * min(LONGEST, draw)
