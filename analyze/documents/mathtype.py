@@ -92,7 +92,9 @@ class _Parser:
                 raise UnreadFormula("a character is known only by its place in a font")
             node.code = self._word()
             if self._version == 5:
-                self._take(bool(options & 0x04) + 2 * bool(options & 0x10))
+                place = self._take(bool(options & 0x04) + 2 * bool(options & 0x10))
+                if chr(node.code) in "φϕ":  # releases of MathType swap the two; their places in Symbol do not change
+                    node.code = ord({b"j": "φ", b"f": "ϕ"}.get(place, chr(node.code)))
             has_list = bool(options & (0x01 if self._version == 5 else 0x02))
         elif kind == _TEMPLATE:
             node.code, node.variation = self._byte(), self._byte()

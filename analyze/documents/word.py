@@ -4,6 +4,7 @@ What a paragraph prints is either in its text, or the line gets a warning: an el
 """
 
 import functools
+import html
 import io
 import itertools
 import math
@@ -38,7 +39,10 @@ _UNREAD_PARTS = {"footnoteReference": "a footnote", "endnoteReference": "an endn
 _SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _MOST_CELL_LINES = 12  # a table with a fuller cell only lays out the page
 _EQ_FIELD = re.compile(r"\s*eq\b(.*)", re.IGNORECASE | re.DOTALL)
+_LINK = re.compile(r"!\[\w*\]\([^)]*\)")
 _CAPTION = re.compile(r"[(（]?(第? ?\d+ ?题图?|图 ?\w{1,2}|[甲乙丙丁]|备用图|Fig(ure|\.)? ?[\d.]+)[)）]?|")
+# A figure in front of a question's number or a heading ends the question above, unless that one speaks of none.
+_FIGURES_ABOVE = re.compile(r"(?:\s*!\[\]\([^)]*\))+\s*(?=\d+[.．、](?!\d)|[一二三四五六七八九十]+[、.．])")
 _NUMBER_CELL = re.compile(r"\d{1,2}[.．、]")
 _QUESTION_LENGTH = 12  # characters; beside a number, a longer cell is no key in a table of keys
 
@@ -67,6 +71,8 @@ def read_word(path: Path) -> Document:
     document = Document()
     _as_printed(source.element.body)
     document.lines = list(_Body(source, document).lines(source.element.body))
+    if document.files and not any(_LINK.sub("", line.text).strip() for line in document.lines):
+        raise InputError(f"{path} holds only pictures. Save it as PDF, whose pages are then read by OCR.")
     return document
 
 
@@ -128,6 +134,9 @@ class _Body:
                 words = re.sub(r"\S(.*\S)?", rf"<{tag}>\g<0></{tag}>", words)
             text += words
         warning = next((span.warning for span in spans if span.warning), warning_of(text))
+        if above := _FIGURES_ABOVE.match(text):
+            yield Line(above[0].replace("![]", "![floating]").strip(), None, warning)
+            text = text[above.end() :]
         if text.strip() or warning:
             yield from (Line(line.strip(), None, warning) for line in (text.strip() or _NOT_DRAWN).split("\n"))
         for element in sorted(floating, key=_offset):
@@ -140,7 +149,7 @@ class _Body:
             yield from [Line(span.text, None, span.warning)] * bool(span.text)
             return
         for line in self.lines(element):
-            is_caption = _CAPTION.fullmatch(re.sub(r"!\[\w*\]\([^)]*\)", "", line.text).strip())
+            is_caption = _CAPTION.fullmatch(_LINK.sub("", line.text).strip())
             yield line if is_caption else Line(line.text, None, "a text box floats here, and may label a figure")
 
     def _spans(self, parent: Any, floating: list[Any], tag: str = "") -> Iterator[_Span]:
@@ -371,8 +380,10 @@ _SHAPES = "a figure is made of Word's own shapes, which are not drawn; save the 
 _NOT_DRAWN = picture_link("not-drawn")
 # A metafile's text in such a font comes out as Latin letters.
 _SYMBOL_FONT = re.compile(rb"Symbol|MT Extra|Wingdings")
-# Publishers mark their copies by turning a Chinese character here and there into a MathType picture.
-_ONE_CHARACTER = re.compile(rb"<math[^<>]*><m[io]>&#x([3-9][0-9A-Fa-f]{3}|[Ff]{2}[01][0-9A-Fa-f]);</m[io]></math>")
+# Publishers mark their copies by turning a Chinese character or a full stop here and there into a MathType picture.
+_ONE_CHARACTER = re.compile(
+    rb"<math[^<>]*><m[io]>(&#x(?:[3-9][0-9A-Fa-f]{3}|[Ff]{2}[01][0-9A-Fa-f]);|[.,])</m[io]></math>"
+)
 
 
 class _Objects:
@@ -382,7 +393,7 @@ class _Objects:
     def read(self, element: Any) -> _Span:
         pictures = [node for node in element.iter() if local_name(node) in ("blip", "imagedata")]
         if len(pictures) == 1 and (found := _ONE_CHARACTER.search(self._content(pictures[0]))):
-            return _Span(chr(int(found[1], 16)))
+            return _Span(html.unescape(found[1].decode()))
         try:
             if (latex := self._latex(element, pictures)) is not None:
                 trimmed = re.sub(r"^(\\ )+|(?<!\\)(\\ )+$", "", latex)

@@ -68,6 +68,7 @@ def check_question(draft: Draft, headings: Sequence[Heading]) -> None:
 
 def check_figures(drafts: Sequence[Draft]) -> None:
     """A figure is often printed beside or under another question than its own."""
+    has_lost_one = False  # the question before, if its only figure is that of the one before it
     for at, draft in enumerate(drafts):
         is_mentioned = _MAY_MEAN_A_FIGURE.search(tight(draft.text))
         is_closing = draft.images and (not links(draft.text) or re.search(r"\n(!\[\]\(#\d+\) ?)+$", draft.text))
@@ -76,8 +77,12 @@ def check_figures(drafts: Sequence[Draft]) -> None:
             draft.flag("stray_figure", "a figure floats beside it, but it speaks of none")
         elif lacking and (is_closing or draft.floating_figures):
             draft.flag("stray_figure", f"its figure may be, or include, that of {lacking[0].name}, which lacks one")
+        elif has_lost_one and draft.floating_figures:
+            draft.flag("stray_figure", f"its figure may be that of {drafts[at - 1].name}, whose own is in doubt")
         elif draft.kind == CHOICE and draft.floating_figures > 1 and not all(cues.options(draft.text).values()):
             draft.flag("stray_figure", "its options are floating pictures, whose order is not sure")
+        is_shifted = draft.has_flag("stray_figure") and is_mentioned and len(draft.images) == 1
+        has_lost_one = draft.has_flag("missing_figure") or bool(has_lost_one and is_shifted)
 
 
 def _check_options(draft: Draft, lines: Sequence[str]) -> None:
@@ -166,6 +171,8 @@ def check_numbering(parsed: Parsed, matched: Matched) -> None:
         if (opens_part or parsed.answers_start) and len(skipped) > 1 and not set(skipped) & set(parsed.lost):
             left_out += skipped
             continue
+        if skipped and _is_misnumbered(block, blocks, drafts) and not parsed.lost:
+            skipped = range(0)
         if skipped:
             missing.update(block.offset + number for number in skipped)
             draft.flag("gap", f"the numbering skips {spans(skipped)}")
@@ -178,6 +185,14 @@ def check_numbering(parsed: Parsed, matched: Matched) -> None:
     parsed.is_extract, parsed.question_count = bool(left_out), len(drafts) + len(missing)
     if left_out:
         parsed.flag("gap", f"there is no {spans(left_out)}, as in one subject's extract of a paper")
+
+
+def _is_misnumbered(block: Block, blocks: Sequence[Block], drafts: Sequence[Draft]) -> bool:
+    """Whether a number that is skipped is a misprint: the section has all that it announces, each with an answer."""
+    section = _section(block)
+    own = [draft for draft, other in zip(drafts, blocks, strict=True) if _section(other) is section]
+    follows = _section(blocks[blocks.index(block) - 1]) is section
+    return bool(section and follows and section.count == len(own) and all(draft.answer_lines for draft in own))
 
 
 def _check_lost(parsed: Parsed, matched: Matched) -> None:
@@ -220,7 +235,7 @@ def _flag_shifted(drafts: Sequence[Draft]) -> None:
             merged = draft
 
 
-def _section(block: Block) -> object:
+def _section(block: Block) -> Heading | None:
     return next((heading for heading in block.headings if heading.level == SECTION), None)
 
 

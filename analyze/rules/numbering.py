@@ -284,6 +284,8 @@ def _unnumbered_starts(pieces: Sequence[Piece], unnumbered_stems: set[int]) -> d
             pass
         elif before.role is Role.HEADING or (cues.head_points(piece.text)[0] and before.body.strip()):
             found[at] = 0
+        elif re.match(r"【小问[2-9]", piece.tight):  # each part of one solution may open with 解： again
+            tags = {tag for tag in tags if tag.startswith("【")}
         elif piece.tag:
             if piece.tight[:3] in tags and not _concludes(piece):
                 found[at], tags = 0, set()

@@ -22,7 +22,7 @@ from .headings import (
     read_heading,
 )
 from .records import Piece, Pin, Role, joined
-from .wording import ATTRIBUTES, CJK, IMAGE, masked, narrow, plain, tight
+from .wording import ATTRIBUTES, CJK, FLOATING, IMAGE, masked, narrow, plain, tight
 
 
 def read_pieces(lines: Sequence[str], pins: Sequence[Pin] = (), answers_at: int | None = None) -> list[Piece]:
@@ -149,7 +149,7 @@ def _cleaned(line: str) -> str:
     line = _SPACED_LABEL.sub(lambda found: found[0].replace(" ", ""), line)
     figures = _FIGURES_BEFORE.match(line)  # one that floats beside a question is anchored before its number
     if figures and (marker := read_marker(words := line[figures.end(1) :])) and not marker.weak:
-        line = f"{words.strip()} {figures[1].strip()}"
+        line = f"{words.strip()} {figures[1].strip().replace('![]', FLOATING)}"
     return line
 
 

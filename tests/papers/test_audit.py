@@ -261,3 +261,16 @@ def test_a_numbered_list_under_one_question_is_still_its_own_key():
     paper = "1.（6分）回答问题。\n1. 铁的符号是____。\n2. 铜的符号是____。\n【答案】1. Fe 2. Cu\n"
     parsed = read(f"# 化学试卷\n{paper}2.（2分）钠的符号是____。\n【答案】Na")
     assert len(parsed.questions) == 2 and "Cu" in keys(parsed)[0] and keys(parsed)[1] == "Na"
+
+
+@pytest.mark.parametrize(("announced", "doubtful"), [(3, set()), (4, {"2", "4"})])
+def test_a_skipped_number_is_a_misprint_only_if_the_section_is_complete(announced, doubtful):
+    stems = {
+        number: f"{number}. 已知第{name}个函数的图象经过原点和另一个点。\n（1）求它的零点；\n（2）求它的最大值。\n"
+        for number, name in ((1, "一"), (2, "二"), (4, "三"))
+    }
+    solved = "【答案】（1）0 （2）5\n【小问1详解】\n解：令函数为零。\n【小问2详解】\n解：配方可得。\n"
+    heading = f"数学\n一、解答题（本大题共{announced}题）\n"
+    parsed = read(heading + "".join(stems.values()) + "参考答案\n" + "".join(one + solved for one in stems.values()))
+    assert set(flagged(parsed)) == doubtful and not parsed.lost
+    assert all("配方可得" in draft.solution for draft in parsed.questions)

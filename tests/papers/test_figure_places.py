@@ -54,6 +54,33 @@ def test_a_floating_figure_goes_before_the_options_or_is_flagged(first, second, 
     assert [draft.name for draft in drafts if draft.has_flag("stray_figure", "missing_figure")] == flagged
 
 
+def test_figures_that_may_each_be_the_question_s_before_are_all_flagged():
+    stems = ["如图，甲的值是", "如图，乙的值是", "如图，丙的值是", "已知条件，丁的值是", "已知条件，戊的值是"]
+    lines = [f"{f'![]({n}.png)' * (1 < n < 5)}{n}. {stem}____\n【答案】{n}" for n, stem in enumerate(stems, 1)]
+    drafts = parse("\n".join(["数学", *lines]).split("\n")).questions
+    assert [draft.has_flag("stray_figure", "missing_figure") for draft in drafts] == [True] * 4 + [False]
+
+
+def test_in_word_a_figure_before_a_number_ends_the_question_above(cli):
+    docx = pytest.importorskip("docx")
+    Image.new("RGB", (90, 90), "blue").save(cli.folder / "a.png")
+    (cli.folder / "in").mkdir()
+    paper, scan = docx.Document(), docx.Document()
+    paper.add_paragraph("数学")
+    paper.add_paragraph("1. 如图，正方形的面积是____")
+    second = paper.add_paragraph()
+    second.add_run().add_picture(str(cli.folder / "a.png"))
+    second.add_run("2. 正六边形的内角是____度")
+    paper.add_paragraph("参考答案\n1. 4\n2. 120")
+    paper.save(cli.folder / "in/paper.docx")
+    scan.add_picture(str(cli.folder / "a.png"))
+    scan.save(cli.folder / "in/scan.docx")
+    result = cli("analyze", "--ocr-dir", "in", "--save-dir", "out", "--rules-only", status=1)
+    assert "scan.docx holds only pictures. Save it as PDF" in result.err
+    questions = json.loads((cli.folder / "out/paper.json").read_text(encoding="utf-8"))
+    assert [(len(one["图像"]), one["flags"]) for one in questions] == [(1, []), (0, [])]
+
+
 @pytest.mark.parametrize(
     ("solution", "is_flagged"), [("由![](a.png)得，故答案为：2", False), ("故答案为：2![](a.png)", True)]
 )

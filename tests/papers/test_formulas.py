@@ -32,6 +32,7 @@ EQUATIONS = [
     (line(BLACK, chars("sin", 2), "α≤", template(11, 0, line("1"), line("2"))), r"\sin\alpha\le\frac{1}{2}"),
     (line("x", template(29, 0, line("1"), line("2")), template(28, 0, EMPTY, line("3"))), "x_{1}^{2}{}^{3}"),
     (line(template(29, 1, line("6"), line("14")), chars("C", 1)), r"{}_{6}^{14}\mathrm{C}"),
+    (line(b"\2\4\x84\xd5\3j" + b"\2\4\x84\xc6\3j" + b"\2\4\x84\xc6\3f"), r"\varphi\varphi\phi"),
     (line(template(10, 1, line("x"), line("3"))), r"\sqrt[3]{x}"),
     (line(template(4, 3, line("a\uef01"), chars("\uec07\uec08"))), r"\left|a\right|"),
     (line(template(9, 0x30, line("0,1"), chars("(]"))), r"\left(0,1\right]"),
