@@ -146,12 +146,13 @@ def _shape(line: Line) -> str:
 # One page.
 
 _CAPTION = re.compile(r"图?[(（]?[\w①-⑩]{1,2}[)）.．]?|图[(（]\w[)）]")
+_NO_LABEL = re.compile(r"\d+[.．、](?!\d)|【|故选|答案|(?i:answer)")
 _WORDS = re.compile("[一-鿿]{2}|[a-z]{4}")
-_SENTENCE = re.compile("[。？，；：]|[（(][)）]|故选|题图")
+_SENTENCE = re.compile("[。？，；：]|[（(][)）]|^[)）]$|故选|题图")
 _FORMULA_HEIGHT = 2.3  # in sizes of the text: a lower picture in a row is a formula
 _TALLEST_CELL = 0.45  # of the page: a taller one is a frame around the paper
-
-
+_FEW_GLYPHS = 3  # more text inside a figure's outline may be an answer
+_OVER_PICTURE = "words are printed over a picture"
 _SHARED_FIGURE = "a figure stands beside both this question and its neighbour"
 _UNACCOUNTED = "something is printed here that is not in the text"
 _NEW_PART = re.compile(r"\d+[.．、](?!\d)|【|答案|解[析答:：]|[一二三四五六七八九十]+[、.．]|(?i:answer|solution)")
@@ -260,14 +261,14 @@ class Layout:
                 figures.append(outline)
         gap = size if self._sheet.is_scanned else 0.3
         # Strokes near a bitmap are another figure, or a formula in the next line.
+        figures = _merged(figures, gap)
         figures = [
-            self._grown(figure, [] if figure in objects.pictures else apart, labels, lines)
-            for figure in _merged(figures, gap)
+            self._grown(one, figures, [] if one in objects.pictures else apart, labels, lines) for one in figures
         ]
         figures = self._with_captions(_merged(figures, gap), objects)
         for figure in figures:
             for run in runs(glyph for glyph in objects.glyphs if figure.grown(size).holds(glyph.area)):
-                is_label = len(words(run)) <= PROSE and not re.match(r"\d+[.．、](?!\d)|【", words(run))
+                is_label = len(words(run)) <= PROSE and not _NO_LABEL.match(words(run))
                 if is_label and all(figure.holds(glyph.area) for glyph in run):
                     objects.glyphs = [glyph for glyph in objects.glyphs if glyph not in run]
             objects.rules = [rule for rule in objects.rules if not figure.holds(rule)]
@@ -287,14 +288,25 @@ class Layout:
         return len(text) > PROSE or is_at_margin or bool(OPENING.match(text) or _SENTENCE.search(text))
 
     def _grown(
-        self, figure: Area, strokes: Sequence[Area], labels: Sequence[Sequence[Glyph]], lines: Sequence[Area]
+        self,
+        figure: Area,
+        figures: Sequence[Area],
+        strokes: Sequence[Area],
+        labels: Sequence[Sequence[Glyph]],
+        lines: Sequence[Area],
     ) -> Area:
-        """With the loose strokes and the labels near it, as far as that takes in no text."""
+        """With the loose strokes and the labels near it, as far as that takes in no text and no other figure's."""
         size = self._size
         lines = [line.grown(-1) for line in lines if not line.grown(-1).meets(figure)]
         # A formula or red print beside a figure may be an answer.
         loose = [(area_of(run), 0.0 if run[0].is_red or "=" in words(run) else 0.9 * size) for run in labels]
         loose += [(stroke, 2.5 * size) for stroke in strokes if self._is_low(stroke) and stroke.width < 12 * size]
+        others = [other for other in figures if not other.meets(figure)]
+        loose = [
+            (area, reach)
+            for area, reach in loose
+            if not any(_gap(other, area) < min(_gap(figure, area), 0.9 * size) for other in others)
+        ]
         while True:
             near, loose = partition(loose, lambda one: _gap(figure, one[0]) <= one[1])  # noqa: B023
             if not near:
@@ -355,10 +367,12 @@ class Layout:
             elif len(beside) == 1 or (beside and is_low):
                 row = min(beside, key=lambda row: abs(row.baseline - picture.y))
                 is_over = any(picture.grown(-1).holds(glyph.area) for glyph in row.glyphs)
-                row.warning = row.warning or "words are printed over a picture" * is_over
+                row.warning = row.warning or _OVER_PICTURE * is_over
                 row.insert(self._link(picture, "inline" * is_low), picture)
             elif beside:
                 y, warning = _anchor(beside, rows)
+                covered = sum(picture.grown(-1).holds(glyph.area) for row in beside for glyph in row.glyphs)
+                warning = warning or _OVER_PICTURE * (covered > _FEW_GLYPHS)
                 blocks.append((y, TextBlock(self._link(picture, "floating"), picture, warning, is_figure=True)))
             else:
                 loose.append(picture)

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from . import cues
 from .cues import looks_like_answer
@@ -15,6 +15,7 @@ from .records import SECTION_SPAN, Piece, Role, joined
 from .wording import BLANK_MARK, CAPTION, IMAGE, essence, links
 
 _DATED = re.compile(r"20\d\d(?:年|届|学年).*(?:试|考)")
+_TITLE_PIECES = 8
 Chain = tuple[Heading, ...]  # the headings in force, the innermost first
 
 
@@ -84,7 +85,7 @@ def group_blocks(pieces: Sequence[Piece], only_pinned: bool = False) -> Layout:
         elif not layout.questions and not headings[at]:
             layout.frame.append(piece)
         elif piece.role is not Role.ANSWERS and not is_title(piece.tight):
-            layout.unplaced.append(piece)
+            layout.unplaced += [piece] * all(piece.text != other.text for other in layout.frame[:_TITLE_PIECES])
     return layout
 
 
@@ -109,7 +110,10 @@ def _answers_start(pieces: Sequence[Piece], last_question: int, entries: Sequenc
         if not title and piece.role not in (Role.HEADING, Role.ANSWERS, Role.NOTICE):
             break
         start -= 1
-    return start
+    # The paper's own title may be printed again, with lines under it that could be anything.
+    name = next((piece.tight for piece in pieces[:last_question] if piece.tight), "")
+    near = range(max(last_question + 1, start - _TITLE_PIECES), start if start < len(pieces) else 0)
+    return next((at for at in near if pieces[at].tight == name), start)
 
 
 def _is_title(pieces: Sequence[Piece], at: int, starts: Container[int]) -> bool:
@@ -357,6 +361,38 @@ def follow_captions(blocks: Sequence[Block]) -> None:
                 block.pieces = [piece for piece in block.pieces if piece not in (figure, caption)]
                 end = len(split_block(owner)[1])
                 owner.pieces[end:end] = [figure, caption]
+
+
+def gather_parts(block: Block) -> None:
+    """Where each sub-question has its own key and solution under it, put all the questions first and the keys next."""
+    pieces = block.pieces
+    keys = [at for at, piece in enumerate(pieces) if piece.tag == "key"]
+    if len(keys) < 2 or cues.subparts(split_block(block)[0]) != [1] or len(split_block(block)[1]) != keys[0]:
+        return
+    starts = [0]
+    for number, (above, below) in enumerate(itertools.pairwise(keys), 2):
+        found = [at for at in range(above + 1, below) if cues.subpart_number(pieces[at].plain) == number]
+        if len(found) != 1 or any(piece.tag for piece in pieces[found[0] : below]):
+            return
+        starts += found
+    asked: list[Piece] = []
+    answers: list[Piece] = []
+    solutions: list[Piece] = []
+    for number, (start, key, end) in enumerate(zip(starts, keys, [*starts[1:], len(pieces)], strict=True), 1):
+        working = next((at for at in range(key + 1, end) if pieces[at].tag), end)
+        asked += pieces[start:key]
+        answers += _as_part(number, pieces[key:working], is_first=not answers)
+        solutions += _as_part(number, pieces[working:end], is_first=not solutions)
+    block.pieces = [*asked, *answers, *solutions]
+
+
+def _as_part(number: int, pieces: Sequence[Piece], is_first: bool) -> list[Piece]:
+    """With the part's number after the label, which only the first part keeps."""
+    if not pieces or pieces[0].tag not in ("key", "solution"):
+        return list(pieces)
+    top, words = pieces[0], f"({number}) {pieces[0].tagged.strip()}"
+    text = top.text.removesuffix(top.tagged) * is_first + words
+    return [replace(top, text=text, printed=text, tagged=words, tag=top.tag * is_first), *pieces[1:]]
 
 
 # Matching answers to questions.

@@ -182,6 +182,8 @@ def check_numbering(parsed: Parsed, matched: Matched) -> None:
             _flag_missing_after(drafts[:at])
         elif block.place.start.printed is None and not block.place.start.signs_as_next:
             _flag_shifted(drafts[:at])
+            if at and drafts[at - 1].kind == OPEN and re.search(f"[{CJK},:]$", tight(drafts[at - 1].text)):
+                drafts[at - 1].flag("missing_text", f"it may go on in {draft.name}, whose start is not certain")
     parsed.is_extract, parsed.question_count = bool(left_out), len(drafts) + len(missing)
     if left_out:
         parsed.flag("gap", f"there is no {spans(left_out)}, as in one subject's extract of a paper")

@@ -283,7 +283,7 @@ def ends_with_bracket(text: str) -> bool:
 def letters_of(text: str) -> str:
     """The option letters, if the text is nothing else."""
     found = re.fullmatch(
-        r"(?:选|option)?[(\[]?([A-G](?:(?:[,、&和]|and)?[A-G]){0,6}|[a-e])[)\]]?[.。;,]?", tight(without_points(text))
+        r"(?:选|option)?[(\[]?([A-G](?:(?:[,;、&和]|and)?[A-G]){0,6}|[a-e])[)\]]?[.。;,]?", tight(without_points(text))
     )
     letters = re.sub("and|[^A-Ga-e]", "", found[1]).upper() if found else ""
     return "".join(sorted(letters)) if len(set(letters)) == len(letters) else ""

@@ -116,7 +116,12 @@ def _end_of_letters(text: str) -> int:
             r"\s*(?:选?项|[、,和与]?\s*[A-G](?![a-z])[\s、,]*(?:$|[A-G、正错项均都选])|正确|错|对|点|[a-z]|[、或/])",
             after,
         )
-        if cues.letters_of(line[: gap.start()]) and not discusses and not (after[:1] in ".:," and verdicts(text)):
+        goes_on = re.match(r"\W*[A-G](?!\w)", after) and not verdicts(after[:8])
+        if (
+            cues.letters_of(line[: gap.start()])
+            and not (discusses or goes_on)
+            and not (after[:1] in ".:," and verdicts(text))
+        ):
             return gap.start()
     return 0
 

@@ -8,7 +8,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from rapidfuzz.fuzz import partial_ratio, ratio
 
 from . import cues
-from .blocks import Block, Entries, Layout, asks, follow_captions, group_blocks, match, share_passages, split_block
+from .blocks import (
+    Block,
+    Entries,
+    Layout,
+    asks,
+    follow_captions,
+    gather_parts,
+    group_blocks,
+    match,
+    share_passages,
+    split_block,
+)
 from .checks import (
     NO_QUESTION,
     check_damage,
@@ -90,6 +101,8 @@ def parse(
 def _read(layout: Layout, lines: Sequence[str], name: str, subject: str, warnings: Mapping[int, str]) -> Parsed:
     share_passages(layout)
     follow_captions(layout.questions)
+    for block in layout.questions:
+        gather_parts(block)
     matched = match(layout)
     blocks = matched.questions
     parsed = Parsed([], stated_total=stated_total(layout.frame), frame_lines=line_ranges(layout.frame))

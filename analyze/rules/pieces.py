@@ -74,6 +74,7 @@ _MARKUP = [
         (rf"\\\[([{CJK}][^\[\]]{{0,40}}?)\\\]", r"[\1]"),
         (r"(?<=[^\s#])##(?=[^\s#])", " 或 "),  # between answers that are equally right
         (r"^<sup>(\d{1,2})</sup>(?=[\[【]答案)", r"\1"),  # an endnote
+        (r"^\s*([(（]多选[)）])\s*(\d+[.．、](?:\s*[(（]\d+分[)）])?)", r"\2\1"),
         (r"^\s*\+(?:[-=:]+\+)+\s*$", "|---|"),
         (
             r"\[来源[:：][^\[\]]{0,30}\]|菁优网版权所有|学[.&*#@%·]科[.&*#@%·]?网|学科[.&*#@%·]网|(?i:zxxk(?:\.com)?)",
@@ -190,7 +191,7 @@ _SINGLE = re.compile(r"(\d{1,3}) ?[.、:)-]? ?\(?([A-G](?: ?[A-G]){0,5})\)?")
 _BETWEEN = re.compile(r"[ ,;、.。|]*")
 _NUMBER_CELL = re.compile(r"(?:第|Q)?(\d{1,3})[题.]?")
 _KEY_NUMBER = re.compile(r"(?<![^\s;])([1-9]\d{0,2}) ?(?:、|\.(?!\d))")
-_NUMBERS = re.compile(r"题号|题目|题序|序号|小题|question|no\.?$|number|item|q$", re.IGNORECASE)
+_NUMBERS = re.compile(r"题号|题目|题序|序号|小题|question|no\.?$|number(?!of)|item|q$", re.IGNORECASE)
 _KEYS = re.compile(r"答案|选项|answer|key|ans", re.IGNORECASE)
 
 

@@ -274,3 +274,54 @@ def test_a_skipped_number_is_a_misprint_only_if_the_section_is_complete(announce
     parsed = read(heading + "".join(stems.values()) + "参考答案\n" + "".join(one + solved for one in stems.values()))
     assert set(flagged(parsed)) == doubtful and not parsed.lost
     assert all("配方可得" in draft.solution for draft in parsed.questions)
+
+
+@pytest.mark.parametrize("key", ["A;C;", "A；C", "A; C"])
+def test_letters_between_semicolons_are_one_key(key):
+    assert keys(read(f"数学\n{choices([1], f'【答案】 {key}')}")) == ["AC"]
+
+
+@pytest.mark.parametrize("key", ["A;C（部分得分）", "A，C。", "A/C", "A. C."])
+def test_the_first_of_several_letters_is_never_the_key(key):
+    assert keys(read(f"数学\n{choices([1], f'【答案】 {key}')}")) in (["AC"], [""])
+
+
+def test_a_note_before_a_number_stays_with_its_question():
+    parsed = read(HEAD + "".join(f"（多选）{n}．（5分）{stem(n)}\n【答案】AB\n" for n in (1, 2)))
+    assert [(draft.text, draft.points) for draft in parsed.questions] == [(f"（多选）{stem(n)}", 5) for n in (1, 2)]
+    assert not flagged(parsed) and not parsed.flags
+
+
+def test_parts_that_alternate_with_their_answers_are_gathered():
+    parts = [
+        ("求小球落地的时间。", "2 s", "由 h=gt²/2 得 t=2 s。"),
+        ("求落地的速度。", "20 m/s", "由 v=gt 得 v=20 m/s。"),
+    ]
+    body = "".join(f"({n}) {asks}\n【答案】 {key}\n;\n【解析】 {why}\n" for n, (asks, key, why) in enumerate(parts, 1))
+    parsed = read(f"物理\n1、小球从 20 m 高处落下。\n{body}")
+    (draft,) = parsed.questions
+    assert "".join(draft.text.split()) == "小球从20m高处落下。(1)求小球落地的时间。(2)求落地的速度。"
+    assert (draft.answer, draft.flags) == (["2 s", "20 m/s"], [])
+    assert draft.solution.split() == f"(1) {parts[0][2]} (2) {parts[1][2]}".split()
+    unlabelled = read(f"物理\n1、小球从 20 m 高处落下。\n{body.replace('(2) ', '')}")
+    assert "merged_questions" in flagged(unlabelled)["1"]
+
+
+def test_the_title_above_the_answers_is_not_the_end_of_the_last_question():
+    title = "初中数学自评样本\n本试卷共100分，考试时间75分钟。\n一、选择题\n"
+    parsed = read(title + choices([1, 2]) + title + "【1题答案】\n【答案】A\n【2题答案】\n【答案】B")
+    assert (parsed.questions[1].text, keys(parsed), parsed.flags) == (stem(2), ["A", "B"], [])
+
+
+def test_a_table_of_the_paper_s_structure_holds_no_keys():
+    table = (
+        "| Section | Number of questions | Number to be answered |\n|---|---|---|\n| One | 2 | 2 |\n| Two | 1 | 1 |\n"
+    )
+    paper = f"Chemistry\n{table}{choices([1, 2])}"
+    assert not is_answers_only(paper.split("\n")) and keys(read(paper)) == ["", ""]
+
+
+def test_a_question_that_breaks_off_before_a_guessed_start_is_flagged():
+    second = "把混合物加热一段时间。\n（1）写出仪器的名称____。\n（2）写出产物____。\n"
+    paper = f"化学\n{PARTS}(4)另有一个实验，其反应为\n{second}参考答案\n1. (1)铜 (2)置换 (3)浅绿\n2. (1)烧瓶 (2)酯"
+    assert "missing_text" in flagged(read(paper))["1"]

@@ -153,6 +153,13 @@ def test_what_a_pdf_prints_beyond_its_text_gives_a_warning(tmp_path, drawing):
     assert lines and all(line.warning for line in lines)
 
 
+def test_a_figure_whose_outline_takes_in_an_answer_gives_a_warning(tmp_path):
+    inside = text((1, 12, 0, "Answer: A"), y=715) + text((1, 12, 0, "2. Next"), y=698)
+    lines = printed(tmp_path, "50 675 m 300 675 l 330 728 l 300 725 l 300 676 l S " + inside)
+    assert "Answer: A" in [line.text for line in lines]
+    assert [bool(line.warning) for line in lines if "![" in line.text] == [True]
+
+
 @pytest.mark.parametrize(
     ("layout", "model", "agree"),
     [
