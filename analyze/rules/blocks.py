@@ -284,7 +284,7 @@ _NUMBERED = re.compile(
     r"|(?:^|answer|for)questions(\d{1,3})(?:[-–]|to|and|through)(\d{1,3})",
     re.IGNORECASE,
 )
-_UNNUMBERED = re.compile(r"(?:完成|回答)(?:下[列面]|以下)各?小题")
+_UNNUMBERED = re.compile(r"(?:完成|回答)(?:下[列面]|以下)(?:各?小题|问题。$)")
 _FOR_A_SECTION = re.compile(r"(?:完成|回答)下列(?:填空|问题|计算)")
 _MOST_SHARING = 3
 
@@ -327,7 +327,7 @@ def _give(passage: list[Piece], sharing: Sequence[Block], layout: Layout, before
 def _sharing(layout: Layout, pieces: Sequence[Piece], section: list[Block], loose: bool) -> list[Block]:
     """The questions that a cue in the first of `pieces` names. The first alone, if the cue does not say how many."""
     words, block = "".join(piece.tight for piece in pieces), section[0]
-    found = _NUMBERED.search(words) or _UNNUMBERED.search(words) or (loose and _FOR_A_SECTION.search(words))
+    found = _NUMBERED.search(words) or (loose and _FOR_A_SECTION.search(words)) or _UNNUMBERED.search(words)
     if not found or found.start() >= len(pieces[0].tight):
         return []
     if found.re is _FOR_A_SECTION:

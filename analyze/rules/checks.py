@@ -34,6 +34,8 @@ _POINTS_TO_SOLUTION = re.compile("见解[析答]|见详解|(?i:see (the )?soluti
 _MAY_MEAN_A_FIGURE = re.compile(
     "图|装置|如下|所示|结构|流程|曲线|(?i:fig|diagram|graph|shown|below|picture|photo|sketch|circuit)"
 )
+_LONGEST_WRAP = 80  # letters that an option may run on for, after its own line
+_MISREAD = ("gap", "numbering", "merged_questions", "unplaced_text", "key_conflict", "missing_key", "missing_options")
 # VABC is what △ABC becomes where a paper has lost MathType's font.
 _UNREAD_SIGN = re.compile("[\ue000-\uf8ff\ufffd]|错误!未|(?<![A-Za-z\\\\])V[A-HM-R]{3}(?![A-Za-z])")
 
@@ -99,6 +101,9 @@ def _check_options(draft: Draft, lines: Sequence[str]) -> None:
         and (beyond := [letter for letter in draft.answer[0] if letter > "D" and letter not in letters])
     ):
         draft.flag("key_conflict", f"the key names {', '.join(beyond)}, which is not among the options")
+    last = max((at for at, line in enumerate(lines) if cues.option_letter(line)), default=len(lines))
+    if len(essence("".join(lines[last + 1 :]))) > _LONGEST_WRAP and "<td" not in draft.text:
+        draft.flag("unplaced_text", "the text after its options may belong to the next question")
     lines = [line for line in lines if not re.match(r"A\W+A\W+B\W+B\b", line)]  # which name the rows of a table
     if (
         sum(times > 1 for times in Counter(filter(None, map(cues.option_letter, lines))).values()) > 1
@@ -140,6 +145,12 @@ def check_keys(parsed: Parsed) -> None:
         ):
             if fault := broken_formula(text):
                 draft.flag(code, fault)
+    # The letters of a choice show themselves to be a key. Any text may be taken for an open question's.
+    misread = [draft for draft in parsed.questions if draft.has_flag(*_MISREAD, "missing_text")]
+    if len(misread) > max(3, len(parsed.questions) / 3):
+        for draft in parsed.questions:
+            if draft.kind != CHOICE and not draft.flags:
+                draft.flag("unreadable_key", "the rules could not read much of this paper, so check this one too")
 
 
 # The numbering, and blocks that may hold more or less than one question.

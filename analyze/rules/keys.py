@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from rapidfuzz.fuzz import ratio
+
 from . import cues
 from .cues import letters_of
 from .records import BLANK, CHOICE, Draft, Piece, joined, lines_in
@@ -221,6 +223,7 @@ def filled_in(question: str, repeat: str) -> list[str]:
 # Settling the key, with a flag for whatever disagrees or cannot be read.
 
 
+_ECHO = 50  # letters
 _EMPTY_PART = re.compile(r"(?<!\))\(\d\)[;,.。]+(?:\(\d\)|$)|[^\d)]\(\d\)\(\d\).|;;")
 _WORKS = re.compile(r"[\d=<>$∵∴⊥∥]|因为|所以|由于|[得故则]|\b(?:[Ss]ince|so|[Hh]ence|[Bb]ecause|[Bb]y)\b")
 _TO_THE_MARKER = re.compile(r"每[空问处个]\d分|[给扣]\d分|[得共计]\d+分\)?$|[.…]{3}\d+分")
@@ -268,7 +271,12 @@ def settle_parts(draft: Draft, keys: Sequence[str], solution: str) -> None:
         draft.flag("incomplete_key", "a part of the key is empty")
     if words.startswith("(1)") and "(2)" not in words and not cues.subparts(draft.text):
         draft.flag("incomplete_key", "the key is that of a first part, so a second may be missing here and in the text")
-    if _NOT_OF_A_KEY.search(words):
+    asked_words = essence(draft.text)[:_ECHO]
+    if len(asked_words) == _ECHO and ratio(asked_words, essence(words)[:_ECHO]) > 85:
+        draft.flag("unreadable_key", "its key repeats the question")
+    elif any(re.match(r"_{5}(?!.*\d_)", tight(part)) for part in draft.answer):
+        draft.flag("unreadable_key", "its key is a line to write on")
+    elif _NOT_OF_A_KEY.search(words):
         draft.flag("unreadable_key", "its key runs on into a heading, a notice or a solution")
     elif _TO_THE_MARKER.search(re.sub(r"\([^()]*(?:合理|均可|也可|同样给分|也给分)[^()]*\)", "", words)):
         draft.flag("unreadable_key", "its key holds a note to the marker")

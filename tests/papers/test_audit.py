@@ -325,3 +325,27 @@ def test_a_question_that_breaks_off_before_a_guessed_start_is_flagged():
     second = "把混合物加热一段时间。\n（1）写出仪器的名称____。\n（2）写出产物____。\n"
     paper = f"化学\n{PARTS}(4)另有一个实验，其反应为\n{second}参考答案\n1. (1)铜 (2)置换 (3)浅绿\n2. (1)烧瓶 (2)酯"
     assert "missing_text" in flagged(read(paper))["1"]
+
+
+@pytest.mark.parametrize("ending", ["回答下列问题。\n", ""])
+def test_a_passage_after_the_options_is_not_that_question_s(ending):
+    passage = "某种电池以镁为负极，以多孔的碳管为正极，放电时能把二氧化碳转化为草酸盐。" * 3
+    parsed = read(f"{HEAD}{choices([1])}{passage}\n{ending}{choices([2, 3])}参考答案\n1. A\n【答案】2. B 3. C")
+    has_passage = [passage in draft.text for draft in parsed.questions]
+    assert (has_passage, flagged(parsed)) == (
+        ([False, True, True], {}) if ending else ([True, False, False], {"1": ["unplaced_text"]})
+    )
+
+
+@pytest.mark.parametrize(
+    "key", ["A torch works from a battery of three volts, and draws half an ampere when on.", "______ J"]
+)
+def test_a_marking_guide_s_copy_of_the_question_is_no_key(key):
+    asks = "A torch works from a battery of three volts, and draws half an ampere while on. Find its power."
+    assert flagged(read(f"Physics\n1. {asks}\nAnswer: {key} P = VI"))["1"] in (["unreadable_key"], ["missing_key"])
+
+
+def test_open_questions_of_a_paper_that_is_mostly_misread_are_flagged():
+    asked = "".join(f"{n}. 求第{name}个方程的全部实数解。\n" for n, name in enumerate("一二三四五", 2))
+    parsed = read(f"数学\n{choices([1], '【答案】A')}{asked}7. 求最后一个方程的解。\n【答案】3")
+    assert "1" not in flagged(parsed) and flagged(parsed)["7"] == ["unreadable_key"]
