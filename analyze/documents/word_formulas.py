@@ -20,7 +20,7 @@ from .symbols import (
     scripts_latex,
 )
 
-_CONTAINERS = {"oMath", "e", "num", "den", "sub", "sup", "deg", "lim", "fName", "box", "func", "smartTag"}
+_CONTAINERS = {"oMath", "e", "num", "den", "sub", "sup", "deg", "lim", "fName", "box", "smartTag"}
 _UNPRINTED = re.compile(r"\w*Pr|bookmark\w+|comment\w+|perm\w+|proofErr|lastRenderedPageBreak|br|tab")
 _ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0307": r"\dot", "\u0308": r"\ddot", "⏜": r"\overset{\frown}"}
 _ACCENTS |= dict.fromkeys("‾¯\u0304\u0305", r"\overline") | dict.fromkeys("→\u20d7\u20d1", r"\overrightarrow")
@@ -50,6 +50,8 @@ def office_math_latex(node: Any) -> str:
             return f"{part('num')}/{part('den')}"
         case "f":
             return rf"\frac{{{part('num')}}}{{{part('den')}}}"
+        case "func":  # some publishers store the argument first
+            return joined_latex([part("fName"), part("e")])
         case "rad":
             return r"\sqrt" + f"[{part('deg')}]" * bool(part("deg")) + f"{{{part('e')}}}"
         case "sSub" | "sSup" | "sSubSup":

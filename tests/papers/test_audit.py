@@ -349,3 +349,8 @@ def test_open_questions_of_a_paper_that_is_mostly_misread_are_flagged():
     asked = "".join(f"{n}. 求第{name}个方程的全部实数解。\n" for n, name in enumerate("一二三四五", 2))
     parsed = read(f"数学\n{choices([1], '【答案】A')}{asked}7. 求最后一个方程的解。\n【答案】3")
     assert "1" not in flagged(parsed) and flagged(parsed)["7"] == ["unreadable_key"]
+
+
+def test_a_heading_may_give_its_ranges_without_the_word_for_question():
+    heading = "物理\n一、选择题（本大题共4小题，每小题4分。其中1-2为单选，3-4为多选）\n"
+    assert flagged(read(heading + choices([1, 2, 3, 4], "【答案】AB"))) == {n: ["key_breaks_rule"] for n in "12"}

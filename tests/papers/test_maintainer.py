@@ -63,6 +63,7 @@ PRINTED = [
         r"$\overset{\text{点燃}}{\rightarrow}$",
     ),
     (formula('<acc><accPr><chr m:val="‾"/></accPr><e>z</e></acc>'), r"$\overline{z}$"),
+    (formula("<func><e>β</e><fName>sin</fName></func>"), r"$\sin\beta$"),
     ('<m:oMath><m:r><m:rPr><m:sty m:val="p"/></m:rPr><m:t>lg</m:t></m:r><m:r><m:t>x</m:t></m:r></m:oMath>', r"$\lg x$"),
     (field(r"\o(AB,\s\up6(→))"), r"$\overrightarrow{AB}$"),
     (field(r"\b\lc\(\rc\](\a\vs4\al\co1(0，\f(π,3)))"), r"$\left(0，\frac{π}{3}\right]$"),
