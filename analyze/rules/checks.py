@@ -23,7 +23,7 @@ from .records import (
     lines_named,
     spans,
 )
-from .wording import CJK, IMAGE, MENTIONS_FIGURE, broken_formula, essence, links, plain, tight
+from .wording import BLANK_MARK, CJK, IMAGE, MENTIONS_FIGURE, broken_formula, essence, links, plain, tight
 
 _ANSWER_WORDS = re.compile(
     r"故选|故答案|参考答案|[【\[](?:答案|解析|详解|解答)|(?:答案|(?i:answer) is)[为是: ]+\(?[A-G]+\)?[.。]?$"
@@ -34,6 +34,7 @@ _POINTS_TO_SOLUTION = re.compile("见解[析答]|见详解|(?i:see (the )?soluti
 _MAY_MEAN_A_FIGURE = re.compile(
     "图|装置|如下|所示|结构|流程|曲线|(?i:fig|diagram|graph|shown|below|picture|photo|sketch|circuit)"
 )
+_MAY_STRESS = re.compile(f"[划画]横?线|(?i:underline)|{BLANK_MARK.pattern}|<u>(?:[不错]|(?i:not|incorrect))")
 _LONGEST_WRAP = 80  # letters that an option may run on for, after its own line
 _MISREAD = ("gap", "numbering", "merged_questions", "unplaced_text", "key_conflict", "missing_key", "missing_options")
 # VABC is what △ABC becomes where a paper has lost MathType's font.
@@ -60,6 +61,9 @@ def check_question(draft: Draft, headings: Sequence[Heading]) -> None:
     if any(_ANSWER_WORDS.search(line) or re.match(rf"{draft.printed} ?[.、] ?(?:\(1\)|解)", line) for line in lines):
         draft.shows_key = True
         draft.flag("key_in_question", "it seems to hold a key or a solution")
+    elif draft.kind != CHOICE and "<u>" in draft.text and not _MAY_STRESS.search(draft.text):
+        draft.shows_key = True
+        draft.flag("key_in_question", "it has underlined words and no blank, so its blanks may be filled in")
     if (
         not draft.has_figure
         and MENTIONS_FIGURE.search(tight(draft.text))

@@ -134,6 +134,7 @@ def key_parts(key: str, question: str) -> list[str]:
     for mark in reversed(cues.step_marks(key)):
         key = cues.text_before(key, mark) + key[mark.end :] if mark.has_leader else key
     key = re.sub(r"^\s*[(（]1[)）](?=\s*[(（]1[)）])", "", key)  # printed twice
+    key = re.sub(r"(\\frac\{\d+\}\{\d+\}\$)/(?=\d+\.\d)", r"\1 或 ", key)  # and then as a decimal
     if not tight(key) or (_NO_KEY.fullmatch(tight(key)) and re.search("[见略]|ee", key)):
         return []
     view = masked(key)
@@ -376,17 +377,21 @@ _TICKED = re.compile(
     r"( *(?:[(\[] ?(?i:correct(?: answer| option)?|right answer|ans(?:wer)?|正确答案) ?[)\]]|[✓✔☑]))",
     re.MULTILINE,
 )
+_ON_THE_LINE = re.compile(r"(?<=[^\s>]) ?<u> ?([A-G]{1,4}) ?</u>(?=[.。]?$)", re.MULTILINE)
 _GAP = "______"
 
 
 def take_printed_letters(draft: Draft) -> str:
-    """Take out the ticks beside options, or the letters of a stem that ends like "( B )", and return them."""
+    """Take out the ticks beside options, or the letters of a stem that ends with "( B )" or "_B_", and return them."""
     view = narrow(draft.text)
     if ticked := list(_TICKED.finditer(view)):
         for tick in reversed(ticked):
             draft.text = draft.text[: tick.start(2)] + draft.text[tick.end(2) :]
         draft.shows_key = True
         return letters_of("".join(tick[1].upper() for tick in ticked))
+    if (written := _ON_THE_LINE.search(view)) and not cues.options(view[: written.start()]):
+        draft.text, draft.shows_key = f"{draft.text[: written.start()]}{_GAP}{draft.text[written.end() :]}", True
+        return letters_of(written[1])
     options = re.search(r"(?m)(?:^|\s)(?:A[.、]|\(A\)\s*\S)", view)
     found = _BRACKETED.search(view)
     if (

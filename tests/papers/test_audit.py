@@ -354,3 +354,17 @@ def test_open_questions_of_a_paper_that_is_mostly_misread_are_flagged():
 def test_a_heading_may_give_its_ranges_without_the_word_for_question():
     heading = "物理\n一、选择题（本大题共4小题，每小题4分。其中1-2为单选，3-4为多选）\n"
     assert flagged(read(heading + choices([1, 2, 3, 4], "【答案】AB"))) == {n: ["key_breaks_rule"] for n in "12"}
+
+
+def test_keys_that_are_written_on_a_question_s_lines_are_not_asked():
+    choice = f"1. 下列各数中最小的是<u>A</u>\n{OPTIONS}\n"
+    filled = (
+        "2. 测量摆长。\n（1）摆球的直径为<u>20.027mm</u>。\n（2）摆长为<u>82.5cm</u>。\n【答案】（1）20.027（2）82.5"
+    )
+    parsed = read(f"物理\n{choice}{filled}")
+    assert (keys(parsed)[0], flagged(parsed)) == ("A", {"2": ["key_in_question"]})
+    assert "<u>" not in parsed.questions[0].text
+
+
+def test_a_fraction_and_its_decimal_are_two_ways_to_write_a_key():
+    assert keys(read("数学\n1. 这个事件的概率为____\n【答案】$\\frac{1}{2}$/0.5")) == [r"$\frac{1}{2}$ 或 0.5"]
