@@ -5,6 +5,7 @@ that are cached, and shows which keys and pictures the others need before anythi
 """
 
 import asyncio
+import atexit
 import contextlib
 import gc
 import itertools
@@ -121,8 +122,10 @@ class Session:
         self, run_sample: Callable[[Sample], Awaitable[object]], samples: Sequence[Sample], plan: Plan
     ) -> None:
         unfinished = await self._dry_run(run_sample, samples)
-        if self.settings.owns_process and not any(call.prompt.picture_paths for call in self._counted):
-            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # pictures leave garbage that is too large to keep
+        if self.settings.owns_process and self._counted:
+            atexit.register(gc.freeze)  # or Python takes seconds to collect LiteLLM's objects as it exits
+            if not any(call.prompt.picture_paths for call in self._counted):  # their garbage is too large to keep
+                gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         if self._counted and not self.outcome.halted:
             self._check(plan)
         if self.settings.dry_run and not self.outcome.halted:
