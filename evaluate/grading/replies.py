@@ -4,6 +4,7 @@ Thinking is not the answer, and nor is anything after the model's turn has ended
 chat templates and of vLLM's reasoning parsers.
 """
 
+import functools
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -53,7 +54,9 @@ _MARKER = re.compile(
     rf"|(?P<answers>{'|'.join(_OPENS_ANSWER)})|(?P<closes_if_open></reasoning>)|(?P<ends_message>{_ENDS_MESSAGE})"
     rf"|(?P<struck_out>(?!\A)<s>[^<]{{0,200}}</s>)|(?P<stops>{_STOP_TOKEN})|(?P<user>{_USER_TURN})"
 )
-_MAY_BEGIN_A_MARKER = re.compile(r"<[|｜/A-Za-z]|\[[/|TIu]|◁|assistant|to=")  # searching for these is ten times faster
+# Searching for these is many times faster than for the markers themselves.
+_MAY_BEGIN_A_TAG = re.compile(r"<[|｜/A-Za-z]|\[[/|TIu]|◁")
+_MAY_BEGIN_A_MARKER = re.compile(f"{_MAY_BEGIN_A_TAG.pattern}|assistant|to=")
 _SPECIAL_TOKEN = re.compile(f"{_STOP_TOKEN}|{_ENDS_MESSAGE}|{_USER_TURN}|{_MODEL_TURN}|{_WRAPPER}")
 _ECHOED_PROMPT = re.compile(rf"(?:{_WRAPPER}|\s){{0,4}}(?:{_USER_TURN}).*?(?:{_MODEL_TURN})", re.DOTALL)
 # Any model may begin with these words, so they count only when both are there.
@@ -82,6 +85,7 @@ _NEARBY = 300
 _MOST_HEADINGS = 40
 
 
+@functools.lru_cache(maxsize=16)  # the rules and the judges ask in turn
 def answer_text(text: str, question: str = "") -> str:
     """The text without its thinking, and without whatever follows a stop token or a made-up next question.
 
@@ -126,7 +130,7 @@ def split_thinking(text: str) -> tuple[str, str]:
 
 def without_special_tokens(answer: str) -> str:
     """For the rules, which would take `<|im_end|>` after a box for a remark."""
-    return _SPECIAL_TOKEN.sub("\n", answer)
+    return _SPECIAL_TOKEN.sub("\n", answer) if _MAY_BEGIN_A_TAG.search(answer) else answer
 
 
 def may_run_on(answer: str, question: str) -> bool:
@@ -156,10 +160,11 @@ def _first_turn(answer: str, question: str) -> str:
 
 
 def _markers(text: str, position: int) -> Iterator[re.Match[str]]:
+    beginning = _MAY_BEGIN_A_MARKER if "assistant" in text or "to=" in text else _MAY_BEGIN_A_TAG
     while True:
         if marker := _MARKER.match(text, position):
             yield marker
-        if not (ahead := _MAY_BEGIN_A_MARKER.search(text, marker.end() if marker else position + 1)):
+        if not (ahead := beginning.search(text, marker.end() if marker else position + 1)):
             return
         position = ahead.start()
 
