@@ -54,9 +54,8 @@ _MARKER = re.compile(
     rf"|(?P<answers>{'|'.join(_OPENS_ANSWER)})|(?P<closes_if_open></reasoning>)|(?P<ends_message>{_ENDS_MESSAGE})"
     rf"|(?P<struck_out>(?!\A)<s>[^<]{{0,200}}</s>)|(?P<stops>{_STOP_TOKEN})|(?P<user>{_USER_TURN})"
 )
-# Searching for these is many times faster than for the markers themselves.
-_MAY_BEGIN_A_TAG = re.compile(r"<[|｜/A-Za-z]|\[[/|TIu]|◁")
-_MAY_BEGIN_A_MARKER = re.compile(f"{_MAY_BEGIN_A_TAG.pattern}|assistant|to=")
+# Searching for each of these by itself is many times faster than for the markers themselves.
+_BEGINNINGS = tuple(map(re.compile, (r"<[|｜/A-Za-z]", r"\[[/|TIu]", "◁", "assistant", "to=")))
 _SPECIAL_TOKEN = re.compile(f"{_STOP_TOKEN}|{_ENDS_MESSAGE}|{_USER_TURN}|{_MODEL_TURN}|{_WRAPPER}")
 _ECHOED_PROMPT = re.compile(rf"(?:{_WRAPPER}|\s){{0,4}}(?:{_USER_TURN}).*?(?:{_MODEL_TURN})", re.DOTALL)
 # Any model may begin with these words, so they count only when both are there.
@@ -130,7 +129,7 @@ def split_thinking(text: str) -> tuple[str, str]:
 
 def without_special_tokens(answer: str) -> str:
     """For the rules, which would take `<|im_end|>` after a box for a remark."""
-    return _SPECIAL_TOKEN.sub("\n", answer) if _MAY_BEGIN_A_TAG.search(answer) else answer
+    return _SPECIAL_TOKEN.sub("\n", answer) if any(one.search(answer) for one in _BEGINNINGS[:2]) else answer
 
 
 def may_run_on(answer: str, question: str) -> bool:
@@ -160,13 +159,11 @@ def _first_turn(answer: str, question: str) -> str:
 
 
 def _markers(text: str, position: int) -> Iterator[re.Match[str]]:
-    beginning = _MAY_BEGIN_A_MARKER if "assistant" in text or "to=" in text else _MAY_BEGIN_A_TAG
-    while True:
-        if marker := _MARKER.match(text, position):
+    places = {found.start() for beginning in _BEGINNINGS for found in beginning.finditer(text, position)}
+    for place in sorted({position, *places}):
+        if place >= position and (marker := _MARKER.match(text, place)):
             yield marker
-        if not (ahead := beginning.search(text, marker.end() if marker else position + 1)):
-            return
-        position = ahead.start()
+            position = marker.end()
 
 
 def _start_of_turn(text: str) -> int:
