@@ -18,8 +18,9 @@ from livek12bench.evaluate.llm.client import to_messages
 from livek12bench.evaluate.llm.costs import cost_of, worst_cost
 from livek12bench.evaluate.llm.fitting import usable_defaults
 from livek12bench.evaluate.llm.library import litellm
-from livek12bench.evaluate.llm.routes import find_route
+from livek12bench.evaluate.llm.routes import find_route, listing_of
 from livek12bench.evaluate.records import Prompt
+from livek12bench.evaluate.settings import Settings
 from livek12bench.evaluate.util.llm import CallError, acall_llm, call_llm
 
 KEY = {"OPENAI_API_KEY": "sk-openai-only-1234"}
@@ -80,7 +81,10 @@ def test_a_retired_model_is_called_as_named_and_what_answered_is_stored(stage, s
     stage.paper([choice(0)])
     body = json.dumps(chat(model="gpt-5-2025-08-07", system_fingerprint="fp_1")).encode()
     server.script = lambda asked: Say(raw=gzip.compress(body), headers={"Content-Encoding": "gzip"})
-    assert stage("solve", "--model", "gpt-5").err.count("successor is gpt-6.2-sol") == 1
+    warnings = stage("solve", "--model", "gpt-5").err
+    assert warnings.count("gpt-5 was retired on 2026-12-11") == 1
+    successor = listing_of("gpt-5", Settings())[1].get("successor_model")  # LiteLLM's older price lists name none
+    assert (f"Its successor is {successor}." in warnings) == bool(successor)
     assert [asked.model for asked in server.asked] == ["gpt-5"]
     metadata = stored(tmp_path, "gpt-5")["0"]["metadata"]
     assert (metadata["served_model"], metadata["system_fingerprint"]) == ("gpt-5-2025-08-07", "fp_1")
