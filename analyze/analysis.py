@@ -27,7 +27,7 @@ from .duplicates import DuplicateIndex, Signature
 from .edits import with_edits_kept
 from .figures import place_figures
 from .flags import PaperFlags
-from .formulas import formula_checks, trust_confirmed
+from .formulas import FormulaCheck, formula_checks, trust_confirmed
 from .intake import PaperReader
 from .output import Sidecar, digest, is_edited, read_sidecar, write_paper
 from .paper import TOPICS, Fields, SourcePaper, as_record
@@ -315,8 +315,7 @@ class _Steps:
     def check_formulas_for_free(self) -> None:
         """Nobody asked for this model, so a machine that cannot run it gets a warning, and more flags."""
         here = replace(self._settings, base_url=None, ray_address=None, batch=False, stream=False, max_cost=None)
-        checks = [check for paper in self._papers for check in formula_checks(paper, FORMULA_MODEL, self._log)]
-        if here.dry_run or not checks:
+        if here.dry_run or not (checks := self._formula_checks(FORMULA_MODEL)):
             return
         session = Session(here, "check formulas")
         try:
@@ -332,7 +331,7 @@ class _Steps:
             trust_confirmed(paper, checks)
 
     def check_formulas(self, model: str) -> None:
-        checks = [check for paper in self._papers for check in formula_checks(paper, model, self._log)]
+        checks = self._formula_checks(model)
         outcome = self._run("check formulas", checks, "Or leave out --formula-model and --transcribe.")
         for paper in self._papers:
             trust_confirmed(paper, checks)
@@ -351,6 +350,9 @@ class _Steps:
         completions = [PaperCompletion(paper, model, fields, self._log) for paper in self._papers]
         outcome = self._run("analyze", completions, "Or give --rules-only.")
         self._report(outcome, {} if self._settings.dry_run else {one.paper.name: one.apply() for one in completions})
+
+    def _formula_checks(self, model: str) -> list[FormulaCheck]:
+        return [check for paper in self._papers for check in formula_checks(paper, model, self._log)]
 
     def _run(self, title: str, work: Sequence[Any], advice: str) -> Outcome:
         most = self._settings.max_cost

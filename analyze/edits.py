@@ -4,15 +4,14 @@ Three versions of each question are compared: as the old conversion reads, as it
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
 
 from livek12bench.evaluate.questions.damage import flags_in
 
+from .flags import Record
 from .rules.wording import IMAGE
-
-Record = Mapping[str, Any]
 
 # Fields that change together, by the one that tells whether they were edited.
 _GROUPS = {

@@ -127,6 +127,7 @@ _RUN, _ALIKE = 6, 0.7
 def answer_files(sources: Sequence[SourceFile]) -> dict[SourceFile, list[SourceFile]]:
     """For each paper, the files that their names give as its answers."""
     subjects = {source: _subject_of(source) for source in sources}
+    unfiled = {source: _subject_of(source, _FILING) for source in sources}
     weights = {source: answer_words(source) for source in sources}
     paired: dict[SourceFile, list[SourceFile]] = {}
     for answer in filter(weights.__getitem__, sources):
@@ -134,9 +135,7 @@ def answer_files(sources: Sequence[SourceFile]) -> dict[SourceFile, list[SourceF
         papers = [paper for paper in sources if weights[paper] < weights[answer]]
         alike = [paper for paper in papers if subjects[paper] == subjects[answer]]
         near = [paper for paper in papers if paper.path.parent == answer.path.parent]
-        alike = alike or [
-            paper for paper in near if _is_abridged(*(_subject_of(one, _FILING) for one in (paper, answer)))
-        ]
+        alike = alike or [paper for paper in near if _is_abridged(unfiled[paper], unfiled[answer])]
         candidates = [paper for paper in alike if paper in near] or (alike if subjects[answer] else near)
         least = min((weights[paper] for paper in candidates), default=0)
         candidates = [paper for paper in candidates if weights[paper] == least]

@@ -181,13 +181,15 @@ class Layout:
 
     def _with_all_ink_checked(self, blocks: list[TextBlock]) -> list[TextBlock]:
         """Whatever the page shows among its lines must be in their text. This needs no idea of what may go wrong."""
-        size = self._size
-        for patch in self._sheet.ink_outside(self._accounted) if blocks else ():
+        if not blocks:
+            return blocks
+        size, printed = self._size, around(block.area for block in blocks)
+        for patch in self._sheet.ink_outside(self._accounted):
             is_ruling = min(patch.width, patch.height) < 2.5 and max(patch.width, patch.height) > 10 * size
             is_frame = patch.width > 20 * size and patch.height > _TALLEST_CELL * self._sheet.height
             gaps = [(_gap(block.area, patch), at) for at, block in enumerate(blocks)]
             gap, at = min(gaps)
-            is_among = around(block.area for block in blocks).holds(patch)
+            is_among = printed.holds(patch)
             if not (is_ruling or is_frame) and (gap < 0.5 * size or (is_among and patch.height > 0.4 * size)):
                 blocks[at] = replace(blocks[at], warning=blocks[at].warning or _UNACCOUNTED)
         return blocks
@@ -260,8 +262,8 @@ class Layout:
             if is_drawn and not self._is_low(outline) and outline.width > size and self._is_foreground(outline):
                 figures.append(outline)
         gap = size if self._sheet.is_scanned else 0.3
-        # Strokes near a bitmap are another figure, or a formula in the next line.
         figures = _merged(figures, gap)
+        # Strokes near a bitmap are another figure, or a formula in the next line.
         figures = [
             self._grown(one, figures, [] if one in objects.pictures else apart, labels, lines) for one in figures
         ]

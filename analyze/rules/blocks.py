@@ -84,9 +84,13 @@ def group_blocks(pieces: Sequence[Piece], only_pinned: bool = False) -> Layout:
             block.pieces.append(piece)
         elif not layout.questions and not headings[at]:
             layout.frame.append(piece)
-        elif piece.role is not Role.ANSWERS and not is_title(piece.tight):
-            layout.unplaced += [piece] * all(piece.text != other.text for other in layout.frame[:_TITLE_PIECES])
+        elif piece.role is not Role.ANSWERS and not is_title(piece.tight) and not _is_reprinted(piece, layout.frame):
+            layout.unplaced.append(piece)
     return layout
+
+
+def _is_reprinted(piece: Piece, frame: Sequence[Piece]) -> bool:
+    return any(piece.text == other.text for other in frame[:_TITLE_PIECES])
 
 
 def _answers_start(pieces: Sequence[Piece], last_question: int, entries: Sequence[int]) -> int:
@@ -367,7 +371,10 @@ def gather_parts(block: Block) -> None:
     """Where each sub-question has its own key and solution under it, put all the questions first and the keys next."""
     pieces = block.pieces
     keys = [at for at, piece in enumerate(pieces) if piece.tag == "key"]
-    if len(keys) < 2 or cues.subparts(split_block(block)[0]) != [1] or len(split_block(block)[1]) != keys[0]:
+    if len(keys) < 2:
+        return
+    text, stem, _ = split_block(block)
+    if cues.subparts(text) != [1] or len(stem) != keys[0]:
         return
     starts = [0]
     for number, (above, below) in enumerate(itertools.pairwise(keys), 2):

@@ -36,7 +36,16 @@ _MAY_MEAN_A_FIGURE = re.compile(
 )
 _MAY_STRESS = re.compile(f"[划画]横?线|(?i:underline)|{BLANK_MARK.pattern}|<u>(?:[不错]|(?i:not|incorrect))")
 _LONGEST_WRAP = 80  # letters that an option may run on for, after its own line
-_MISREAD = ("gap", "numbering", "merged_questions", "unplaced_text", "key_conflict", "missing_key", "missing_options")
+_MISREAD = (
+    "gap",
+    "numbering",
+    "merged_questions",
+    "unplaced_text",
+    "key_conflict",
+    "missing_key",
+    "missing_options",
+    "missing_text",
+)
 # VABC is what △ABC becomes where a paper has lost MathType's font.
 _UNREAD_SIGN = re.compile("[\ue000-\uf8ff\ufffd]|错误!未|(?<![A-Za-z\\\\])V[A-HM-R]{3}(?![A-Za-z])")
 
@@ -150,7 +159,7 @@ def check_keys(parsed: Parsed) -> None:
             if fault := broken_formula(text):
                 draft.flag(code, fault)
     # The letters of a choice show themselves to be a key. Any text may be taken for an open question's.
-    misread = [draft for draft in parsed.questions if draft.has_flag(*_MISREAD, "missing_text")]
+    misread = [draft for draft in parsed.questions if draft.has_flag(*_MISREAD)]
     if len(misread) > max(3, len(parsed.questions) / 3):
         for draft in parsed.questions:
             if draft.kind != CHOICE and not draft.flags:

@@ -25,8 +25,8 @@ _WARNINGS = {
 def print_counts(results: Results, settings: Settings) -> int:
     """Returns the exit status."""
     print_outcome(results.outcome)
-    for stage_counts in results.counts.values():
-        _print_stage(stage_counts, is_first=stage_counts is next(iter(results.counts.values())))
+    for position, stage_counts in enumerate(results.counts.values()):
+        _print_stage(stage_counts, is_first=position == 0)
     if "solve" in results.counts:
         for path in results.predictions:
             print(printable(f"Replies: {path}"))

@@ -55,7 +55,8 @@ _MARKER = re.compile(
     rf"|(?P<struck_out>(?!\A)<s>[^<]{{0,200}}</s>)|(?P<stops>{_STOP_TOKEN})|(?P<user>{_USER_TURN})"
 )
 # Searching for each of these by itself is many times faster than for the markers themselves.
-_BEGINNINGS = tuple(map(re.compile, (r"<[|｜/A-Za-z]", r"\[[/|TIu]", "◁", "assistant", "to=")))
+_TOKEN_BEGINNINGS = (re.compile(r"<[|｜/A-Za-z]"), re.compile(r"\[[/|TIu]"))
+_BEGINNINGS = (*_TOKEN_BEGINNINGS, *map(re.compile, ("◁", "assistant", "to=")))
 _SPECIAL_TOKEN = re.compile(f"{_STOP_TOKEN}|{_ENDS_MESSAGE}|{_USER_TURN}|{_MODEL_TURN}|{_WRAPPER}")
 _ECHOED_PROMPT = re.compile(rf"(?:{_WRAPPER}|\s){{0,4}}(?:{_USER_TURN}).*?(?:{_MODEL_TURN})", re.DOTALL)
 # Any model may begin with these words, so they count only when both are there.
@@ -129,7 +130,7 @@ def split_thinking(text: str) -> tuple[str, str]:
 
 def without_special_tokens(answer: str) -> str:
     """For the rules, which would take `<|im_end|>` after a box for a remark."""
-    return _SPECIAL_TOKEN.sub("\n", answer) if any(one.search(answer) for one in _BEGINNINGS[:2]) else answer
+    return _SPECIAL_TOKEN.sub("\n", answer) if any(one.search(answer) for one in _TOKEN_BEGINNINGS) else answer
 
 
 def may_run_on(answer: str, question: str) -> bool:

@@ -12,6 +12,7 @@ from ..config import load_settings
 from ..records import Question, Source
 from ..redaction import redact, without_secrets
 from ..settings import OPTIONS, Settings, flags_of, listed
+from ..store.paths import series_and_step
 from ..store.run import STEPS_STAGE
 from .opening import open_run
 from .selection import Selection, default_run_id
@@ -145,10 +146,10 @@ def _selecting(selection: Selection, recorded: Source, lacking: Sequence[Questio
 
 
 def _solving(stage: Mapping[str, Any], stored_as: str, selection: Selection) -> Flags:
-    name, _, step = stored_as.rpartition("@")
-    label = name if name and step.isdecimal() else stored_as
+    series, step = series_and_step(stored_as)
+    label = series or stored_as
     model = stage.get("model") or label
-    flags = {"models": model, "label": label != model and label, "step": label != stored_as and step}
+    flags = {"models": model, "label": label != model and label, "step": step or None}
     if "flags" in stage:
         return flags | _recorded(stage)
     # An earlier release recorded only what was sent, which may be the benchmark's default for some questions.

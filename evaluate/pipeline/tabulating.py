@@ -32,6 +32,7 @@ from ..report.workbook import Book, open_book
 from ..settings import Settings
 from ..store import fingerprints
 from ..store.manifest import Manifest
+from ..store.paths import series_and_step
 from ..store.run import STEPS_STAGE, Run
 from ..store.sample import Sample
 from ..terminal import some, warn
@@ -98,9 +99,7 @@ def _models(chosen: Sequence[Selection], settings: Settings) -> tuple[list[str],
 
 
 def _series(model: str) -> str:
-    """A checkpoint is stored as `<name>@<step>`."""
-    name, _, step = model.rpartition("@")
-    return name if step.isdecimal() else ""
+    return series_and_step(model)[0]
 
 
 def _checkpoints(name: str, stored: Sequence[str], step: int | None) -> list[str]:
@@ -273,8 +272,9 @@ def _write_native(
     parts: Sequence[Part], runs: Sequence[MarkedRun], models: Sequence[str], settings: Settings
 ) -> Iterator[Path]:
     """The benchmark's own files hold the marks that count, with corrections and after `--missing`."""
-    for (selection, _), run in zip(parts, runs, strict=True) if settings.native else ():
-        assert settings.native
+    if not settings.native:
+        return
+    for (selection, _), run in zip(parts, runs, strict=True):
         write, pool = selection.benchmark.write_native, with_missing_settled(pool_runs([run]), settings.missing)
         sitting = replace(selection.sitting, source=replace(selection.sitting.source, native_models=tuple(models)))
         for model in (model for model in models if run.scripts[model]):

@@ -14,6 +14,12 @@ _UNSAFE = re.compile(r'[<>:"|?*\x00-\x1f]' if os.name == "nt" else r"[\x00-\x1f]
 _LONGEST_NAME_BYTES = 200
 
 
+def series_and_step(model: str) -> tuple[str, str]:
+    """A checkpoint is stored as `<name>@<step>`. Both are empty for any other model."""
+    name, _, step = model.rpartition("@")
+    return (name, step) if name and step.isdecimal() else ("", "")
+
+
 @dataclass(frozen=True)
 class RunFiles:
     predictions: Path

@@ -113,7 +113,10 @@ class Run:
         """Make these samples missing, and keep their replies. Unless `for_good`, the same request finds them again."""
         samples = [self.sample(question, index) for question, index in places]
         for sample in samples:
-            sample.replace_for_good() if for_good else sample.set_aside(sample.fingerprint)
+            if for_good:
+                sample.replace_for_good()
+            else:
+                sample.set_aside(sample.fingerprint)
         if samples and self._writable:
             self._unsaved, self._journaling = True, False  # if this fails, no new reply may join the old on disk
             self._save()
